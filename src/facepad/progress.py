@@ -1,0 +1,16 @@
+"""Progress of long loops. The library is silent; a front end installs a display."""
+
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Display = Callable[[Iterable[Any], str, int], Iterable[Any]]
+
+display: ContextVar[Display | None] = ContextVar("display", default=None)
+
+
+def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+    """Pass `items` through, reporting each to the display if there is one."""
+    show = display.get()
+    return show(items, description, total) if show else items
