@@ -1,0 +1,129 @@
+"""The one place where timm models are made and given their weights."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import timm
+import torch
+from pydantic import model_validator
+from torch import Tensor, nn
+
+from facepad.errors import InputError
+from facepad.networks.task import COLOR_PLANES, NetworkSettings
+from facepad.networks.weights import file_licence, load_strictly, read_weights
+
+
+class PretrainedSettings(NetworkSettings):
+    """A timm model name. Its weights come from the model hub, unless `weights` names a file."""
+
+    backbone: str = "resnet18.a1_in1k"
+    weights: Path | None = None
+
+
+class BackboneSettings(PretrainedSettings):
+    """For networks that train every layer, and so may start from random weights."""
+
+    from_scratch: bool = False
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.from_scratch and self.weights:
+            raise ValueError("from_scratch and weights exclude each other")
+        return self
+
+
+def load_timm(settings: PretrainedSettings) -> tuple[Any, list[str]]:
+    """A timm model for RGB input, without its classifier, and the licences of its weights."""
+    name = settings.backbone
+    if not timm.is_model(name):
+        raise InputError(f"timm has no model {name!r}. Set network.backbone to one, such as resnet18.a1_in1k.")
+    from_scratch = isinstance(settings, BackboneSettings) and settings.from_scratch
+    try:
+        model: Any = timm.create_model(name, pretrained=not (from_scratch or settings.weights), num_classes=0)
+    except Exception as error:  # timm, the hub's client and its HTTP library each raise their own types.
+        raise InputError(
+            f"Could not get {name} from the model hub ({str(error).strip().partition(chr(10))[0]}). Check the name "
+            "and the connection, or name a file of its weights with --set network.weights=FILE."
+        ) from error
+    if from_scratch:
+        return model, []
+    if settings.weights is None:
+        licence = model.pretrained_cfg.get("license") or "not stated"
+        return model, [f"{name} weights from timm: {licence}; the terms of their training data may also apply"]
+    classifier = model.pretrained_cfg["classifier"]
+    tensors = read_weights(settings.weights)
+    kept = {key: tensor for key, tensor in tensors.items() if key.rpartition(".")[0] != classifier}
+    load_strictly(model, kept, settings.weights, name)
+    return model, [file_licence(settings.weights, name)]
+
+
+class Backbone(nn.Module):
+    """A timm model fitted to pictures of the given planes and size: float [N, planes, size, size] in 0..1."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, settings: PretrainedSettings, planes: Sequence[str], size: int) -> None:
+        super().__init__()
+        self.name = settings.backbone
+        self.input_shape = (len(planes), size, size)
+        self.model, self.licences = load_timm(settings)
+        if hasattr(self.model, "set_input_size"):
+            self.model.set_input_size(img_size=(size, size))
+        # Row p says how much of the red, green and blue input plane p stands for: a single plane is a gray picture.
+        mixing = torch.tensor(
+            [[float(plane == color or plane not in COLOR_PLANES) for color in COLOR_PLANES] for plane in planes]
+        )
+        for name, key in (("mean", "mean"), ("deviation", "std")):
+            per_plane = mixing @ torch.tensor(self.model.pretrained_cfg[key], dtype=torch.float32) / mixing.sum(1)
+            self.register_buffer(name, per_plane.view(-1, 1, 1))
+        if tuple(planes) != COLOR_PLANES:
+            self._refit_first_layer(mixing / mixing.sum(0))
+
+    def _refit_first_layer(self, mixing: Tensor) -> None:
+        names = self.model.pretrained_cfg["first_conv"]
+        for name in [names] if isinstance(names, str) else names:
+            layer = self.model.get_submodule(name)
+            layer.weight = nn.Parameter(torch.einsum("ochw,pc->ophw", layer.weight.detach(), mixing).contiguous())
+            layer.in_channels = len(mixing)
+
+    def normalize(self, pictures: Tensor) -> Tensor:
+        return (pictures - self.mean) / self.deviation
+
+    def pooled(self, pictures: Tensor) -> Tensor:
+        """What the model's own classifier would be given, [N, D]."""
+        return self.model(self.normalize(pictures))
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        """The last feature map, [N, C, h, w]."""
+        features = self.model.forward_features(self.normalize(pictures))
+        if features.ndim == 3:
+            patches = features[:, self.model.num_prefix_tokens :].transpose(1, 2)
+            return patches.reshape(-1, self.model.num_features, *self.model.patch_embed.grid_size)
+        return features.permute(0, 3, 1, 2) if getattr(self.model, "output_fmt", "") == "NHWC" else features
+
+
+def probe(module: nn.Module, input_shape: Sequence[int], name: str) -> torch.Size:
+    """The shape of the module's output for one picture, or a clear error when it cannot take that size.
+
+    Parameters that the output does not depend on are frozen, because DistributedDataParallel waits for a gradient
+    from every trainable one.
+    """
+    was_training = module.training
+    try:
+        with torch.enable_grad():
+            output = module.eval()(torch.zeros(1, *input_shape))
+            total = output.sum()
+    except (RuntimeError, AssertionError, AttributeError) as error:
+        raise InputError(
+            f"{name} gives no feature map for crops of {input_shape[-1]} pixels ({error}). "
+            "Raise crop.size, or choose another backbone."
+        ) from error
+    module.train(was_training)
+    if trainable := [parameter for parameter in module.parameters() if parameter.requires_grad]:
+        for parameter, gradient in zip(
+            trainable, torch.autograd.grad(total, trainable, allow_unused=True), strict=True
+        ):
+            parameter.requires_grad_(gradient is not None)
+    return output.shape[1:]

@@ -1,0 +1,44 @@
+"""From a recipe's `[network]` table to a module."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from pydantic import ValidationError
+from torch import nn
+
+from facepad.errors import InputError
+from facepad.networks.task import Task
+
+# Name -> (module in this package, class). The module has a `Settings` model; the class takes (settings, task).
+NETWORKS = {
+    "auxiliary": ("auxiliary", "Auxiliary"),
+    "classifier": ("classifier", "Classifier"),
+    "deep-tree": ("deep_tree", "DeepTree"),
+    "deeppixbis": ("deeppixbis", "DeepPixBiS"),
+    "frozen": ("frozen", "FrozenExtractor"),
+    "independent-branches": ("independent_branches", "IndependentBranches"),
+    "mc-resnetpad": ("mc_resnetpad", "McResNetPad"),
+    "mccnn": ("mccnn", "Mccnn"),
+    "mixnet": ("mixnet", "MixNet"),
+    "two-view": ("two_view", "TwoView"),
+}
+
+
+def build_network(table: Mapping[str, Any], task: Task) -> nn.Module:
+    """Build the network that `table["name"]` names, with the table's other keys as its settings."""
+    values = dict(table)
+    name = values.pop("name", None)
+    if not isinstance(name, str) or name not in NETWORKS:
+        raise InputError(f"network.name is {name!r}. Choose one of: {', '.join(NETWORKS)}.")
+    module_name, class_name = NETWORKS[name]
+    module = import_module(f"{__package__}.{module_name}")
+    try:
+        settings = module.Settings.model_validate(values)
+    except ValidationError as error:
+        faults = "; ".join(
+            f"{'.'.join(map(str, ('network', *fault['loc'])))}: {fault['msg']}" for fault in error.errors()
+        )
+        known = ", ".join(module.Settings.model_fields)
+        raise InputError(f"{faults}. The settings of the {name} network are: {known}.") from error
+    return getattr(module, class_name)(settings, task)
