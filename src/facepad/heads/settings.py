@@ -1,0 +1,51 @@
+"""The `[head]` table of a recipe."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+_STRICT = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+Candidates = Annotated[
+    tuple[Annotated[float, Field(ge=1e-6, le=1e4)], ...],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value,)),
+    Field(min_length=1, max_length=32),
+]
+"""Values to choose from on dev. A single number fixes the setting."""
+
+
+class SvmSettings(BaseModel):
+    """Kernels are divided by the number of features, so the same `c` and `gamma` suit every descriptor."""
+
+    model_config = _STRICT
+    one_class: ClassVar[bool] = False
+
+    name: Literal["svm"] = "svm"
+    kernel: Literal["rbf", "linear"] = "rbf"
+    c: Candidates = (0.1, 1.0, 10.0, 100.0)
+    gamma: Candidates = (0.0625, 0.25, 1.0, 4.0)
+    max_samples: int = Field(4000, ge=4, le=20_000)
+
+
+class LinearSettings(BaseModel):
+    model_config = _STRICT
+    one_class: ClassVar[bool] = False
+
+    name: Literal["linear"] = "linear"
+    c: Candidates = (0.001, 0.01, 0.1, 1.0, 10.0)
+    max_samples: int = Field(20_000, ge=4)
+
+
+class GmmSettings(BaseModel):
+    model_config = _STRICT
+    one_class: ClassVar[bool] = True
+
+    name: Literal["gmm"] = "gmm"
+    components: int = Field(5, ge=1, le=64)
+    regularization: float = Field(1e-6, ge=1e-9, le=100)
+    reduce: int | None = Field(None, ge=1)
+    probability: bool = False
+    max_samples: int = Field(20_000, ge=4)
+
+
+HeadSettings = Annotated[SvmSettings | GmmSettings | LinearSettings, Field(discriminator="name")]
