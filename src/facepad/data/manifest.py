@@ -1,0 +1,164 @@
+"""The CSV manifest: a row for each sample."""
+
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from facepad.data.labels import SIDE_OF_WORD, names_attack_type, suggestion
+from facepad.data.problems import counted, listing
+from facepad.data.sample import Sample
+from facepad.errors import InputError
+from facepad.tables import Table, read_table, write_table
+from facepad.vocabulary import (
+    ATTACK,
+    ATTACK_WORDS,
+    BONA_FIDE,
+    BONA_FIDE_WORDS,
+    CHANNELS,
+    UNSPECIFIED,
+    Channel,
+    as_word,
+    known_family,
+)
+
+_CHANNEL_OF_COLUMN: dict[str, Channel] = {"path": "color", "colour": "color", **{name: name for name in CHANNELS}}
+_COLUMNS = (*_CHANNEL_OF_COLUMN, "label", "attack_type", "subject", "split", "aligned", "box", "registration")
+_NO_TYPE = {"", "_", "none", "na", "n/a", "nan", "null"}
+_TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+
+
+def read_manifest(path: Path, bona_fide_label: str | None = None) -> list[Sample]:
+    """Read every row, then raise one error that lists the bad ones. Paths in the result are absolute."""
+    table = read_table(path, _COLUMNS)
+    if "label" not in table.columns or not _CHANNEL_OF_COLUMN.keys() & set(table.columns):
+        raise InputError(
+            f"{path} needs a 'label' column and a 'path' column (or one for each channel: {', '.join(CHANNELS)}). "
+            f"Its columns are: {', '.join(table.columns)}."
+        )
+    if not table.rows:
+        raise InputError(f"{path} has a header but no rows. Add a row for each picture or video.")
+    folder = path.parent.resolve()
+    samples, problems = [], []
+    first_line: dict[str, int] = {}
+    for line, row in zip(table.lines, table.rows, strict=True):
+        faults: list[str] = []
+        sample = _sample(row, table, folder, bona_fide_label, faults)
+        for file in dict.fromkeys(sample.files.values()):
+            if (earlier := first_line.setdefault(os.path.realpath(file), line)) != line:
+                faults.append(f"{file} is on line {earlier} too; keep one of the two rows")
+        samples.append(sample)
+        if faults:
+            problems.append(f"line {line}: {'; '.join(faults)}")
+    if problems:
+        raise InputError(listing(f"{path} has {counted(len(problems), 'bad row')}:", problems))
+    if bona_fide_label is not None and not any(sample.bona_fide for sample in samples):
+        raise InputError(f"No row of {path} has the label {bona_fide_label!r}. Check --bona-fide-label.")
+    return samples
+
+
+def _sample(
+    row: Mapping[str, str], table: Table, folder: Path, bona_fide_label: str | None, faults: list[str]
+) -> Sample:
+    """The sample of one row, which is of use only if nothing was added to `faults`."""
+    files: dict[Channel, Path] = {}
+    for column, channel in _CHANNEL_OF_COLUMN.items():
+        if row.get(column) and (file := _file(row[column], folder, faults)) and files.setdefault(channel, file) != file:
+            faults.append("two columns name different colour files; keep one")
+    if not any(row.get(column) for column in _CHANNEL_OF_COLUMN):
+        faults.append("no file is named")
+    attack_type = _attack_type(row["label"], row.get("attack_type", ""), bona_fide_label, faults)
+    split, aligned = as_word(row.get("split", "")), as_word(row.get("aligned") or "no")
+    if split and split not in SIDE_OF_WORD:
+        faults.append(f"the split {row['split']!r} is not train, dev or eval")
+    if aligned not in _TRUTH:
+        faults.append(f"aligned is {row['aligned']!r}, not yes or no")
+    return Sample(
+        files=files,
+        bona_fide=not attack_type,
+        attack_type=attack_type,
+        subject=row.get("subject", ""),
+        split=SIDE_OF_WORD.get(split, ""),
+        groups={column: text for column, text in row.items() if column and text and column not in _COLUMNS},
+        aligned=_TRUTH.get(aligned, False),
+        box=_box(row["box"], table, faults) if row.get("box") else None,
+        registration=_file(row["registration"], folder, faults) if row.get("registration") else None,
+    )
+
+
+def _file(text: str, folder: Path, faults: list[str]) -> Path | None:
+    path = os.path.normpath(folder / text.replace("\\", "/"))
+    # Unlike Path.is_file, this is false for a name that is too long.
+    if os.path.isfile(path):  # noqa: PTH113
+        return Path(path)
+    faults.append(f"there is no file {text!r} (paths start at the manifest's folder)")
+    return None
+
+
+def _code(word: str) -> str | None:
+    """The plain form of a label that does not tell its class: a number or a truth value."""
+    if number := re.fullmatch(r"\+?(-?\d+)(?:[.,]0+)?", word):
+        return number[1]
+    return word.casefold() if word.casefold() in _TRUTH else None
+
+
+def _attack_type(label: str, stated: str, bona_fide_label: str | None, faults: list[str]) -> str:
+    """The attack type that a row's label and type columns agree on. Empty for bona fide."""
+    word, kind, code = as_word(label), as_word(stated), _code(label)
+    kind = "" if kind in _NO_TYPE else kind
+    chosen = bona_fide_label is not None and (code or word) == (_code(bona_fide_label) or as_word(bona_fide_label))
+    if word in BONA_FIDE_WORDS or (chosen and word and word not in ATTACK_WORDS):
+        if kind and kind not in BONA_FIDE_WORDS and kind != word:
+            faults.append(f"the label {label!r} contradicts the attack type {stated!r}; empty one or mend the other")
+        return ""
+    if code and bona_fide_label is None:
+        faults.append(f"datasets disagree on what the label {label!r} means; use words, or give --bona-fide-label")
+    elif not (code or word in ATTACK_WORDS or names_attack_type(word)):
+        faults.append(
+            f"the label {label!r} is not known{suggestion(label)}; write bona_fide, or attack with an attack_type"
+        )
+    family = known_family(word)
+    if kind in BONA_FIDE_WORDS or (family and known_family(kind) not in (family, None)):
+        faults.append(f"the label {label!r} contradicts the attack type {stated!r}")
+    return kind if kind and kind not in ATTACK_WORDS else word if family else UNSPECIFIED
+
+
+def _box(text: str, table: Table, faults: list[str]) -> tuple[float, float, float, float] | None:
+    parts = text.strip("()[]").replace(", ", " ").split()
+    try:
+        x, y, width, height = map(table.number, parts if len(parts) > 1 else "".join(parts).split(","))
+        if math.isfinite(x + y + width + height) and width > 0 and height > 0:
+            return x, y, width, height
+    except ValueError:
+        pass
+    faults.append(f"the box {text!r} is not 'x y width height' with a positive size")
+    return None
+
+
+def write_manifest(path: str | os.PathLike[str], samples: Sequence[Sample]) -> None:
+    """Write the columns that are in use. Files under the manifest's folder get relative paths, others absolute."""
+    folder = Path(path).parent.resolve()
+    color_only = all(sample.files.keys() == {"color"} for sample in samples)
+
+    def place(file: Path) -> str:
+        file = file.parent.resolve() / file.name
+        return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
+
+    rows = [
+        {
+            **sample.groups,
+            **{"path" if color_only else channel: place(file) for channel, file in sample.files.items()},
+            "label": BONA_FIDE if sample.bona_fide else ATTACK,
+            "attack_type": sample.attack_type,
+            "subject": sample.subject,
+            "split": sample.split,
+            "aligned": "yes" if sample.aligned else "",
+            "box": " ".join(f"{value:g}" for value in sample.box or ()),
+            "registration": place(sample.registration) if sample.registration else "",
+        }
+        for sample in samples
+    ]
+    used = dict.fromkeys(column for row in rows for column, text in row.items() if text)
+    columns = [column for column in _COLUMNS if column in used] + [column for column in used if column not in _COLUMNS]
+    write_table(Path(path), columns, [{column: row.get(column, "") for column in columns} for row in rows])

@@ -1,0 +1,38 @@
+"""One labelled presentation."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, get_args
+
+from facepad.vocabulary import BONA_FIDE, UNSPECIFIED, Channel
+
+Side = Literal["train", "dev", "eval"]
+SIDES: tuple[Side, ...] = get_args(Side)
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A picture or a video of one presentation, with a file for each channel.
+
+    `aligned` marks a face crop that needs no detection. `box` is (x, y, width, height) in pixels of the upright
+    picture. `registration` names a file of point pairs, for channels that are not in register.
+    """
+
+    files: dict[Channel, Path]
+    bona_fide: bool
+    attack_type: str = ""
+    subject: str = ""
+    split: Side | Literal[""] = ""
+    groups: dict[str, str] = field(default_factory=dict)
+    aligned: bool = False
+    box: tuple[float, float, float, float] | None = None
+    registration: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return str(next(iter(self.files.values())))
+
+    @property
+    def category(self) -> str:
+        """`bona_fide`, or the attack type."""
+        return BONA_FIDE if self.bona_fide else self.attack_type or UNSPECIFIED
