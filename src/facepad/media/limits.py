@@ -1,0 +1,31 @@
+"""How large an input may be. Sizes are checked from headers, before any pixel is decoded."""
+
+from facepad.errors import InputError, LimitError
+
+MAX_PICTURE_BYTES = 256 * 2**20
+MAX_FILE_BYTES = 8 * 2**30
+"""For videos and stored arrays, which are read a frame at a time."""
+
+MAX_PIXELS = 85_000_000
+MAX_JPEG_PIXELS = 210_000_000
+"""Higher than for other pictures: phones take 200 megapixels, and a JPEG is reduced while it is decoded."""
+MAX_VIDEO_PIXELS = 36_000_000
+"""Per frame: 8K fits."""
+MAX_ANIMATION_PIXELS = 1_000_000_000
+"""Over all frames of an animated picture, where reaching one frame means decoding all before it."""
+
+MAX_FRAMES = 250_000
+MAX_SECONDS = 3600
+
+STREAM_TIMEOUT_SECONDS = 10.0
+
+
+def check_limit(amount: float, limit: int, unit: str) -> None:
+    if amount > limit:
+        raise LimitError(f"it has {amount:,.0f} {unit}, past the limit of {limit:,}. Use a smaller or shorter copy.")
+
+
+def check_length(frames: int) -> None:
+    if frames == 0:
+        raise InputError("it holds no frames.")
+    check_limit(frames, MAX_FRAMES, "frames")

@@ -1,0 +1,120 @@
+"""Opening any source as a sequence of frames."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from facepad.errors import InputError
+from facepad.media.arrays import array_track
+from facepad.media.content import format_of
+from facepad.media.frames import ColorOrder, Decoding, Frame, Plane, Track, naming
+from facepad.media.pairing import pair_frames
+from facepad.media.pictures import PICTURE_READERS, image_track, picture_track
+from facepad.vocabulary import CHANNELS, Channel
+
+ChannelSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
+Source = ChannelSource | Mapping[Channel, ChannelSource]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`frames` decodes as it goes, once through, and raises InputError where it meets damage."""
+
+    is_video: bool
+    frames: Iterator[Frame]
+
+
+def open_recording(
+    source: Source,
+    *,
+    color: ColorOrder | None = None,
+    max_frames: int | None = None,
+    run: int = 1,
+    reduce: bool = True,
+    threads: int = 1,
+) -> Recording:
+    """Open a picture, video or array, or one for each channel. A bare source is the colour channel.
+
+    A string is always the path of a file. `color` is the order of a colour array; pictures and videos state their own.
+    A video gives at most `max_frames` evenly spaced starting points, each followed by its next `run - 1` frames; no
+    frame comes twice. `reduce` shrinks large colour frames (see `Frame.scale`). `threads` decode a video.
+    """
+    if color not in (None, "rgb", "bgr"):
+        raise InputError(f'color must be "rgb" or "bgr", not {color!r}.')
+    if run < 1 or (max_frames is not None and max_frames < 1):
+        raise InputError("The number of frames must be at least 1.")
+    sources = _by_channel(source)
+    names = {channel: _name(given, channel) for channel, given in sources.items()}
+    tracks = {}
+    for channel, given in sources.items():
+        with naming(names[channel]):
+            tracks[channel] = _track(given, Decoding(channel, color, reduce, threads))
+    with naming(" with ".join(names.values())):
+        paired = pair_frames(tracks)
+    first = next(iter(tracks))
+    chosen = _spread(len(paired[first]), max_frames, run)
+    positions = {channel: paired[channel][chosen].tolist() for channel in tracks}
+    return Recording(any(track.is_video for track in tracks.values()), _frames(tracks, positions, names))
+
+
+def _by_channel(source: Source) -> dict[Channel, ChannelSource]:
+    if not isinstance(source, Mapping):
+        return {"color": source}
+    unknown = [repr(name) for name in source if name not in CHANNELS]
+    if unknown or not source:
+        fault = f"Unknown channel {', '.join(unknown)}" if unknown else "No channel was given"
+        raise InputError(f"{fault}. The channels are {', '.join(CHANNELS)}.")
+    return {channel: source[channel] for channel in CHANNELS if channel in source}
+
+
+def _name(source: ChannelSource, channel: Channel) -> str:
+    if isinstance(source, str | PathLike):
+        return str(source)
+    return f"the {channel} {'array' if isinstance(source, np.ndarray) else 'input'}"
+
+
+def _track(source: ChannelSource, decoding: Decoding) -> Track:
+    if isinstance(source, np.ndarray):
+        return array_track(source, decoding)
+    if isinstance(source, Image.Image):
+        return image_track(source, decoding)
+    if not isinstance(source, str | PathLike | bytes | bytearray | memoryview):
+        raise InputError(f"it is of type {type(source).__name__}. Pass a path, bytes, a PIL image or a NumPy array.")
+    content = Path(source) if isinstance(source, str | PathLike) else bytes(source)
+    format_name = format_of(content)
+    if format_name in PICTURE_READERS:
+        return picture_track(content, format_name, decoding)
+    from facepad.media.videos import video_track
+
+    return video_track(content, format_name, decoding)
+
+
+def _spread(length: int, max_frames: int | None, run: int) -> np.ndarray:
+    if max_frames is None or max_frames * run >= length:
+        return np.arange(length)
+    last_start = length - run
+    starts = np.arange(max_frames) * last_start // (max_frames - 1) if max_frames > 1 else np.array([last_start // 2])
+    return (starts[:, None] + np.arange(run)).ravel()
+
+
+def _frames(
+    tracks: dict[Channel, Track], positions: dict[Channel, list[int]], names: dict[Channel, str]
+) -> Iterator[Frame]:
+    readers = [_read(track, positions[channel], names[channel]) for channel, track in tracks.items()]
+    first_channel, first = next(iter(tracks.items()))
+    for position, *planes in zip(positions[first_channel], *readers, strict=True):
+        yield Frame(
+            planes={channel: pixels for channel, (pixels, _) in zip(tracks, planes, strict=True)},
+            index=position if first.numbers is None else int(first.numbers[position]),
+            time=None if first.times is None else float(first.times[position] - first.times[0]),
+            scale=float(max(factor for _, factor in planes)),
+        )
+
+
+def _read(track: Track, positions: Sequence[int], name: str) -> Iterator[Plane]:
+    with naming(name):
+        yield from track.read(positions)
