@@ -1,0 +1,199 @@
+"""From decoded frames to what a model reads, or to the reason why not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from facepad.errors import InputError
+from facepad.faces.alignment import cut_views
+from facepad.faces.cropping import Cropping
+from facepad.faces.face import Box, Detector, Face, region
+from facepad.faces.normalisation import as_picture, is_dead, normalise
+from facepad.faces.quality import Reason, framing_fault, picture_fault
+from facepad.faces.resampling import upright
+from facepad.faces.tracking import Tracker
+from facepad.media import ColorOrder, Frame, Source, open_recording
+from facepad.vocabulary import Channel
+
+# Homographies count from the centre of the first pixel, placements from its corner.
+_TO_CENTRES = upright(1, -0.5, -0.5)
+
+UNLIT = 0.5
+"""A frame with less than this share of the light of the one before is taken as missed by the lamp."""
+
+
+@dataclass(frozen=True)
+class Crop:
+    frame: Frame
+    pixels: np.ndarray | None = None
+    """uint8 in the shape of `Cropping.shape`, or None when there is a `reason`."""
+    face: Face | None = None
+    """In the pixels of the frame as decoded."""
+    reason: Reason | None = None
+    unlit: bool = False
+    """The frame fell between two flashes of a lamp that lights every other frame."""
+
+    @property
+    def box(self) -> tuple[int, int, int, int] | None:
+        """The face's box in the pixels of the original, upright picture."""
+        if self.face is None:
+            return None
+        x, y, width, height = (round(value * self.frame.scale) for value in self.face.box)
+        return x, y, width, height
+
+
+class Cropper:
+    """Crops the frames of one recording, in order. Make a new one for each recording."""
+
+    def __init__(
+        self, cropping: Cropping, detector: Detector, *, box: Box | None = None, aligned: bool = False
+    ) -> None:
+        if box is not None and not (len(box) == 4 and min(box[2:]) > 0 and np.all(np.abs(box) < 1e6)):
+            raise InputError(f"A box is (x, y, width, height) in pixels, with a positive size; got {box}.")
+        self._cropping, self._detector, self._box, self._aligned = cropping, detector, box, aligned
+        self._tracker = Tracker(detector)
+        self._last_frame: Frame | None = None
+
+    def crop(self, frame: Frame) -> Crop:
+        """Crop one frame; a clip is left to `crop_source`."""
+        if any(sensor not in frame.planes for sensor in self._cropping.sensors):
+            return Crop(frame, reason=Reason.MISSING_CHANNEL)
+        if self._aligned:
+            return self._resize(frame)
+        reference = reference_channel(frame)
+        last, self._last_frame = self._last_frame, frame
+        if last is not None and _light(frame) < UNLIT * _light(last):
+            # Forgetting this frame means that the next one is judged, however dark it is.
+            self._last_frame = None
+            return Crop(frame, reason=Reason.TOO_DARK, unlit=True)
+        picture = as_picture(frame.planes[reference])
+        faces = self._locate(picture, frame)
+        if not faces:
+            return Crop(frame, reason=Reason.TOO_DARK if picture.max() < 30 else Reason.NO_FACE)
+        face = faces[0]
+        reason = (
+            (Reason.MULTIPLE_FACES if len(faces) > 1 else None)
+            or framing_fault(face, (picture.shape[1], picture.shape[0]), frame.scale)
+            or picture_fault(picture, face, needs_color="color" in self._cropping.channels)
+        )
+        if reason:
+            return Crop(frame, face=face, reason=reason)
+        cuts = []
+        for channel in self._cropping.channels:
+            if channel in ("color", "gray"):
+                views = cut_views(picture, face, self._cropping)
+                cuts.append(views if channel == "color" else _gray(views))
+                continue
+            plane, to_plane = frame.planes[channel], self._registration(frame, reference, channel)
+            on_face = region(plane, _mapped(face.box, to_plane))
+            if is_dead(plane, on_face):
+                return Crop(frame, face=face, reason=Reason.DEAD_CHANNEL)
+            cuts.append(cut_views(normalise(plane, on_face, channel), face, self._cropping, to_plane))
+        return Crop(frame, np.concatenate(cuts, axis=-1), face)
+
+    def crop_source(
+        self, source: Source, max_frames: int, color: ColorOrder | None = None
+    ) -> tuple[bool, Iterator[Crop]]:
+        """Whether a source is a video, and a crop for each of its sampled frames or clips."""
+        length = self._cropping.clip
+        recording = open_recording(source, color=color, max_frames=max(max_frames // length, 1), run=length)
+        crops = map(self.crop, recording.frames)
+        if not recording.is_video:
+            return False, (join_clip([crop] * length) for crop in crops)
+        # One iterator zipped with itself yields whole runs and drops a short last one.
+        return True, (join_clip(clip) for clip in zip(*[crops] * length, strict=False))
+
+    def _locate(self, picture: np.ndarray, frame: Frame) -> list[Face]:
+        if self._box is None:
+            return self._tracker.locate(picture, frame.time)
+        x, y, width, height = (value / frame.scale for value in self._box)
+        face = self._detector.refine(picture, (x, y, width, height))
+        # Callers' boxes come in every style; a second pass from the face's own box frames it as a search would.
+        face = face and self._detector.refine(picture, face.box)
+        return [face] if face else []
+
+    def _registration(self, frame: Frame, reference: Channel, channel: Channel) -> np.ndarray:
+        """The map from the decoded reference picture to a channel's plane."""
+        registration = self._cropping.registration
+        sizes = frame_sizes(frame)
+        if registration is None or channel not in registration.homographies:
+            expected, to_channel = {channel: sizes[reference]}, np.eye(3)
+            remedy = f"the size of the {reference} channel. Train with --registration to map one onto the other"
+        else:
+            expected = {name: size for name, size in registration.sizes.items() if name in (reference, channel)}
+            homography = np.array(registration.homographies[channel])
+            to_channel = np.linalg.inv(homography @ _TO_CENTRES) @ _TO_CENTRES
+            remedy = "the size for which the model's channels were registered"
+        for name, size in expected.items():
+            # A reduced decode rounds the size.
+            if np.abs(np.subtract(sizes[name], size)).max() >= frame.scale:
+                (width, height), (wanted_width, wanted_height) = sizes[name], size
+                raise InputError(
+                    f"The {name} channel is {width}x{height}, not {wanted_width}x{wanted_height}, {remedy}."
+                )
+        return to_channel @ upright(frame.scale)
+
+    def _resize(self, frame: Frame) -> Crop:
+        """Take planes that are already a face crop. With no face to find, only blank ones can be refused."""
+        if len(self._cropping.views) > 1:
+            raise InputError("This model looks at the face's surroundings too, which an aligned crop lacks.")
+        planes = []
+        for channel in self._cropping.channels:
+            plane = frame.planes["color" if channel == "gray" else channel]
+            height, width = plane.shape[:2]
+            middle = region(plane, (width / 4, height / 4, width / 2, height / 2))
+            if is_dead(plane if plane.ndim == 2 else _gray(plane), middle):
+                return Crop(frame, reason=Reason.DEAD_CHANNEL)
+            if channel == "gray":
+                plane = _gray(plane)
+            elif plane.dtype != np.uint8:
+                plane = normalise(plane, middle, channel)
+            size = self._cropping.size
+            interpolation = cv2.INTER_AREA if height > size else cv2.INTER_LINEAR
+            planes.append(cv2.resize(plane, (size, size), interpolation=interpolation).reshape(1, size, size, -1))
+        return Crop(frame, np.concatenate(planes, axis=-1))
+
+
+def join_clip(crops: Sequence[Crop]) -> Crop:
+    """Consecutive crops as one sample, named after the last. One unusable frame spoils the clip."""
+    usable = [crop.pixels for crop in crops if crop.pixels is not None]
+    if len(usable) < len(crops):
+        faults = [crop for crop in crops if crop.reason]
+        return next((crop for crop in faults if crop.reason == Reason.MULTIPLE_FACES), faults[0])
+    return crops[-1] if len(crops) == 1 else replace(crops[-1], pixels=np.concatenate(usable))
+
+
+def reference_channel(frame: Frame) -> Channel:
+    """The channel in which the face is found."""
+    if "color" in frame.planes:
+        return "color"
+    if "infrared" in frame.planes:
+        return "infrared"
+    raise InputError("A face can only be found in colour or infrared. Give one of them, or mark the crops as aligned.")
+
+
+def frame_sizes(frame: Frame) -> dict[Channel, tuple[int, int]]:
+    """Each channel's original width and height."""
+    scales = {name: frame.scale if name == "color" else 1 for name in frame.planes}
+    return {
+        name: (round(plane.shape[1] * scales[name]), round(plane.shape[0] * scales[name]))
+        for name, plane in frame.planes.items()
+    }
+
+
+def _light(frame: Frame) -> float:
+    return float(frame.planes["infrared" if "infrared" in frame.planes else "color"][::24, ::24].mean())
+
+
+def _gray(rgb: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(rgb.reshape(-1, rgb.shape[-2], 3), cv2.COLOR_RGB2GRAY).reshape(*rgb.shape[:-1], 1)
+
+
+def _mapped(box: Box, homography: np.ndarray) -> Box:
+    x, y, width, height = box
+    corners = np.array([[[x, y], [x + width, y], [x, y + height], [x + width, y + height]]], dtype=float)
+    mapped = cv2.perspectiveTransform(corners, homography)[0]
+    (left, top), (right, bottom) = mapped.min(axis=0), mapped.max(axis=0)
+    return left, top, right - left, bottom - top

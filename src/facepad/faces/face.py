@@ -1,0 +1,67 @@
+"""A found face, and what finds it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, in pixels."""
+
+TEMPLATE = np.array([[-0.2, -0.14], [0.2, -0.14], [0.0, 0.09], [-0.17, 0.31], [0.17, 0.31]])
+"""Eyes, nose and mouth corners of an upright face of side 1, relative to the centre of its box."""
+
+SIZEABLE = 0.4
+"""A second face counts when its side is at least this share of the largest one's."""
+
+
+@dataclass(frozen=True)
+class Face:
+    box: Box
+    landmarks: np.ndarray
+    """Shape (5, 2): x and y of the eyes, the nose and the mouth corners, each pair from the picture's left."""
+    confidence: float = 1.0
+
+    @cached_property
+    def side(self) -> float:
+        """The face's size in pixels. Landmarks give it, because every detector draws boxes its own way."""
+        return float(np.sqrt(self.landmarks.var(axis=0).sum() / TEMPLATE.var(axis=0).sum()))
+
+    @classmethod
+    def filling(cls, box: Box) -> "Face":
+        """An upright face in a box, for when no landmarks were measured."""
+        x, y, width, height = box
+        return cls(box, TEMPLATE * np.sqrt(width * height) + (x + width / 2, y + height / 2))
+
+    def moved(self, scale: float, shift: tuple[float, float] = (0, 0)) -> "Face":
+        """The same face in a picture that was scaled, then shifted."""
+        x, y, width, height = (value * scale for value in self.box)
+        return Face((x + shift[0], y + shift[1], width, height), self.landmarks * scale + shift, self.confidence)
+
+
+class Detector(Protocol):
+    def detect(self, rgb: np.ndarray) -> list[Face]:
+        """The largest face in a uint8 RGB picture, then any other sizeable ones."""
+
+    def refine(self, rgb: np.ndarray, box: Box) -> Face | None:
+        """The face in or near a box, if there is one."""
+
+
+def sizeable(faces: list[Face]) -> list[Face]:
+    """The faces that count, largest first."""
+    ordered = sorted(faces, key=lambda face: -face.side)
+    return [face for face in ordered if face.side >= SIZEABLE * ordered[0].side]
+
+
+def overlap(first: Box, second: Box) -> float:
+    """The share of the smaller box that lies in the other."""
+    width = min(first[0] + first[2], second[0] + second[2]) - max(first[0], second[0])
+    height = min(first[1] + first[3], second[1] + second[3]) - max(first[1], second[1])
+    return max(width, 0) * max(height, 0) / max(min(first[2] * first[3], second[2] * second[3]), 1e-9)
+
+
+def region(plane: np.ndarray, box: Box) -> np.ndarray:
+    """The part of a box that lies inside a picture; it may be empty."""
+    x, y, width, height = box
+    return plane[max(round(y), 0) : max(round(y + height), 0), max(round(x), 0) : max(round(x + width), 0)]

@@ -1,0 +1,136 @@
+"""MTCNN (Zhang, Zhang, Li and Qiao 2016) on ONNX Runtime."""
+
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facepad.faces.face import SIZEABLE, Box, Face, overlap, sizeable
+from facepad.faces.resampling import Pyramid, upright
+from facepad.inference import Session, open_session
+
+MODELS = Path(__file__).parents[1] / "models"
+
+WINDOW = 12
+"""The side of the first stage's window, which moves in steps of two pixels."""
+MARGIN = 2
+"""Black around each pyramid level, so that a face which fills the picture is still found."""
+LEVEL_RATIO = 0.709
+COARSE_LEVELS = 6
+"""Searched first: faces down to a fifth of the short side. Each further level costs as much as all before it."""
+ALL_LEVELS = 10
+SMALLEST_WINDOW = 24
+CONFIDENCE = (0.6, 0.6, 0.8)
+MOST_CANDIDATES = (48, 12)
+DARK = 60
+
+
+class Mtcnn:
+    def __init__(self, threads: int | None = 1) -> None:
+        self._threads = threads
+
+    @cached_property
+    def _stages(self) -> list[Session]:
+        return [open_session((MODELS / f"mtcnn-{name}net.onnx").read_bytes(), self._threads) for name in "pro"]
+
+    def detect(self, rgb: np.ndarray) -> list[Face]:
+        faces = self._search(Pyramid(rgb))
+        if not faces and 0 < (brightness := max(cv2.mean(rgb))) < DARK:
+            # A face found in the dark earns the advice "add light" in place of "no face".
+            faces = self._search(Pyramid(cv2.convertScaleAbs(rgb, alpha=2 * DARK / brightness)))
+        return faces
+
+    def refine(self, rgb: np.ndarray, box: Box) -> Face | None:
+        faces = self._locate(Pyramid(rgb), np.array([box], dtype=float))
+        return faces[0] if faces else None
+
+    def _search(self, pyramid: Pyramid) -> list[Face]:
+        """Look for large faces first, and for smaller ones only down to the size at which they could count."""
+        sides = min(pyramid.height, pyramid.width) * 1.05 * LEVEL_RATIO ** np.arange(ALL_LEVELS)
+        coarse, fine = (part[part >= SMALLEST_WINDOW] for part in np.split(sides, [COARSE_LEVELS]))
+        faces = self._cascade(pyramid, coarse)
+        if faces:
+            fine = fine[fine >= SIZEABLE * max(max(face.box[2:]) for face in faces)]
+        distinct: list[Face] = []
+        for face in sorted(faces + self._cascade(pyramid, fine), key=lambda face: -face.confidence):
+            if all(overlap(face.box, kept.box) < 0.7 for kept in distinct):
+                distinct.append(face)
+        return sizeable(distinct)
+
+    def _cascade(self, pyramid: Pyramid, sides: np.ndarray) -> list[Face]:
+        if not len(sides) or not len(boxes := self._propose(pyramid, sides)):
+            return []
+        squares = _squares(boxes)
+        confidence, offsets = self._stages[1].run(None, {"pictures": _patches(pyramid, squares, 24)})
+        boxes = _regress(squares, offsets)
+        kept = _suppress(boxes, confidence, CONFIDENCE[1], 0.4)[: MOST_CANDIDATES[1]]
+        return self._locate(pyramid, boxes[kept]) if len(kept) else []
+
+    def _propose(self, pyramid: Pyramid, sides: np.ndarray) -> np.ndarray:
+        """Run the first stage once, over all pyramid levels packed into one picture."""
+        steps = sides[::-1] / WINDOW
+        sizes = [
+            (2 * round(pyramid.width / step / 2 + MARGIN), 2 * round(pyramid.height / step / 2 + MARGIN))
+            for step in steps
+        ]
+        corners, (width, height) = _pack(sizes)
+        canvas = np.zeros((1, height, width, 3), np.uint8)
+        level_at = np.full((height // 2, width // 2), -1)
+        for level, (step, size, (x, y)) in enumerate(zip(steps, sizes, corners, strict=True)):
+            placement = upright(step, -MARGIN * step, -MARGIN * step)
+            canvas[0, y : y + size[1], x : x + size[0]] = pyramid.sample(placement, size)
+            level_at[y // 2 : (y + size[1] - WINDOW) // 2 + 1, x // 2 : (x + size[0] - WINDOW) // 2 + 1] = level
+        (confidence,), (offsets,) = self._stages[0].run(None, {"pictures": canvas})
+
+        rows, columns = np.nonzero(confidence >= CONFIDENCE[0])
+        within_a_level = level_at[rows, columns] >= 0
+        rows, columns = rows[within_a_level], columns[within_a_level]
+        levels = level_at[rows, columns]
+        origins = np.column_stack([columns, rows]) * 2 - np.array(corners)[levels] - MARGIN
+        windows = np.column_stack([origins, np.full((len(rows), 2), WINDOW)]) * steps[levels, None]
+        boxes = _regress(windows, offsets[:, rows, columns].T)
+        return boxes[_suppress(boxes, confidence[rows, columns], CONFIDENCE[0], 0.5)[: MOST_CANDIDATES[0]]]
+
+    def _locate(self, pyramid: Pyramid, boxes: np.ndarray) -> list[Face]:
+        squares = _squares(boxes)
+        confidence, offsets, points = self._stages[2].run(None, {"pictures": _patches(pyramid, squares, 48)})
+        landmarks = points.reshape(-1, 2, 5).transpose(0, 2, 1) * squares[:, None, 2:] + squares[:, None, :2]
+        boxes = _regress(squares, offsets)
+        return [
+            Face(tuple(boxes[index].tolist()), landmarks[index], float(confidence[index]))
+            for index in np.flatnonzero(confidence >= CONFIDENCE[2])
+        ]
+
+
+def _pack(sizes: list[tuple[int, int]]) -> tuple[list[tuple[int, int]], tuple[int, int]]:
+    """Lay falling sizes out in columns as tall as the first; give their corners and the size of the whole."""
+    height = sizes[0][1]
+    corners = []
+    left = top = right = 0
+    for level_width, level_height in sizes:
+        if top + level_height > height:
+            left, top = right, 0
+        corners.append((left, top))
+        top, right = top + level_height, max(right, left + level_width)
+    return corners, (right, height)
+
+
+def _squares(boxes: np.ndarray) -> np.ndarray:
+    sides = np.maximum(boxes[:, 2:].max(axis=1, keepdims=True), 1)
+    return np.hstack([boxes[:, :2] + (boxes[:, 2:] - sides) / 2, sides, sides])
+
+
+def _patches(pyramid: Pyramid, squares: np.ndarray, size: int) -> np.ndarray:
+    return np.stack([pyramid.sample(upright(side / size, x, y), (size, size)) for x, y, side, _ in squares.tolist()])
+
+
+def _regress(boxes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Move each box's left, top, right and bottom by the given shares of its size."""
+    sizes = boxes[:, 2:]
+    return np.hstack([boxes[:, :2] + offsets[:, :2] * sizes, sizes * (1 + offsets[:, 2:] - offsets[:, :2])])
+
+
+def _suppress(boxes: np.ndarray, confidence: np.ndarray, least: float, most_overlap: float) -> np.ndarray:
+    """Indices of the confident boxes that no better one overlaps, best first."""
+    return np.asarray(cv2.dnn.NMSBoxes(boxes.tolist(), confidence.tolist(), least, most_overlap), dtype=int)

@@ -1,0 +1,41 @@
+"""Bringing depth, infrared and thermal readings to 8 bits."""
+
+import numpy as np
+
+from facepad.vocabulary import Channel
+
+DEVIATIONS: dict[Channel, int] = {"depth": 6, "infrared": 3, "thermal": 3}
+"""How many median deviations on each side of the median are kept, as in Idiap's WMCA configuration."""
+LEAST_READ_SHARE = 0.05
+
+
+def has_reading(plane: np.ndarray) -> np.ndarray:
+    """False at holes: 0 or 1 in integer data, and anything but a positive number in floats such as metres."""
+    return np.isfinite(plane) & (plane > 0) if plane.dtype.kind == "f" else plane > 1
+
+
+def is_dead(plane: np.ndarray, face_region: np.ndarray) -> bool:
+    """Whether a sensor gave one value everywhere, or next to nothing on the face."""
+    return bool(not face_region.size or has_reading(face_region).mean() < LEAST_READ_SHARE or np.ptp(plane) == 0)
+
+
+def normalise(plane: np.ndarray, face_region: np.ndarray, channel: Channel) -> np.ndarray:
+    """Map the face's median to 127 and a few of its median deviations to 0..255. Holes become 0."""
+    readings = face_region[has_reading(face_region)].astype(np.float32)
+    median = np.median(readings)
+    # A flat surface has no deviation. The floor is one step of the sensor, so flat stays flat.
+    floor = median * 1e-3 if plane.dtype.kind == "f" else 1
+    reach = DEVIATIONS[channel] * max(np.median(np.abs(readings - median)), floor)
+    scaled = 255 * (plane.astype(np.float32) - median + reach) / (2 * reach)
+    return np.where(has_reading(plane), scaled.clip(0, 255), 0).astype(np.uint8)
+
+
+def as_picture(plane: np.ndarray) -> np.ndarray:
+    """An RGB picture of any channel, for the face detector and for people."""
+    if plane.ndim == 3:
+        return plane
+    if plane.dtype != np.uint8:
+        finite = np.nan_to_num(plane, posinf=0, neginf=0)
+        low, high = np.percentile(finite[::4, ::4], (0.5, 99.5))
+        plane = ((finite - low) * (255 / max(high - low, 1e-6))).clip(0, 255).astype(np.uint8)
+    return np.repeat(plane[..., None], 3, axis=2)

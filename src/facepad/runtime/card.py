@@ -1,0 +1,86 @@
+"""The card: everything about a model that is not its graph. It is JSON in the ONNX file's metadata."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from facepad.errors import InputError
+from facepad.faces import Cropping
+from facepad.settings import Settings
+
+FORMAT = 1
+CARD_KEY = "facepad"
+
+
+class Pooling(Settings):
+    """How a video's frames become one verdict: the mean score of the usable ones among evenly spaced frames."""
+
+    max_frames: Annotated[int, Field(ge=1)] = 50
+    min_frames: Annotated[int, Field(ge=1)] = 3
+    min_share: Annotated[float, Field(ge=0, le=1)] = 0.4
+    """Below a half, so that a lamp which lights every other frame leaves enough."""
+
+
+class Calibration(Settings):
+    """Where the threshold came from."""
+
+    rule: str
+    data: str
+    rates: dict[str, Any] = {}
+    """Counts and error rates of that data at the threshold."""
+    epc_thresholds: tuple[float, ...] = ()
+    warnings: tuple[str, ...] = ()
+    fingerprints: str = ""
+
+
+class TrainingData(Settings):
+    description: str
+    counts: dict[str, int] = {}
+    """Files used, for `bona_fide` and for each attack type."""
+    simulated: bool = False
+    fingerprints: str = ""
+    """Short hashes of the files, so that an evaluation can tell what the model has seen."""
+
+
+class EvidenceMap(Settings):
+    name: str
+    view: Annotated[int, Field(ge=0)] = 0
+
+
+class Card(Settings):
+    format: Literal[1] = 1
+    recipe_name: str
+    threshold: float
+    cropping: Cropping
+    descriptor: str | None = None
+    pooling: Pooling = Pooling()
+    attack_families: tuple[str, ...] = ()
+    """The columns of the graph's `attack_scores`."""
+    maps: tuple[EvidenceMap, ...] = ()
+    """The planes of the graph's `map`."""
+    calibration: Calibration
+    training_data: TrainingData
+    tested_attack_types: tuple[str, ...] = ()
+    recipe: dict[str, Any] = {}
+    seed: int = 0
+    licences: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def public(self) -> dict[str, Any]:
+        """The card as plain data, without the fingerprints, which are of no use to a reader."""
+        hidden = {"fingerprints"}
+        return self.model_dump(mode="json", exclude={"calibration": hidden, "training_data": hidden})
+
+
+def parse_card(text: str | None, origin: str) -> Card:
+    if text is None:
+        raise InputError(f"{origin}: an ONNX file, but not a facepad model: it has no card.")
+    try:
+        table = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin}: the model's card is damaged ({error}).") from None
+    version = table.get("format") if isinstance(table, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{origin}: a model of format {version}; this facepad reads up to {FORMAT}. Upgrade facepad.")
+    return Card.parse(table, f"{origin}: the model's card is damaged")

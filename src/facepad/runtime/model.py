@@ -1,0 +1,114 @@
+"""The one scorer behind the library, the CLI, evaluation and the service."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from facepad.errors import InputError
+from facepad.faces import Box, Crop, Cropper, Reason, open_detector
+from facepad.inference import RUNTIME_ERRORS, Device, open_session
+from facepad.media import ColorOrder, Source
+from facepad.runtime.card import CARD_KEY, parse_card
+from facepad.runtime.decision import PixelBox, decide, pool, undetermined
+from facepad.runtime.modelfile import BUNDLED, read_model
+from facepad.runtime.result import Result
+from facepad.runtime.stream import Stream
+
+
+class Model:
+    """A loaded model. One instance may be shared between threads."""
+
+    def __init__(
+        self,
+        content: bytes,
+        *,
+        threads: int | None = None,
+        detector: str | Path = "mtcnn",
+        device: Device = "cpu",
+        origin: str = "model",
+    ) -> None:
+        self.content = content
+        """The bytes of the model file."""
+        try:
+            self._session = open_session(content, threads, device)
+            card = self._session.get_modelmeta().custom_metadata_map.get(CARD_KEY)
+        except RUNTIME_ERRORS as error:
+            raise InputError(f"{origin}: not a whole, self-contained ONNX model ({error})") from None
+        self.card = parse_card(card, origin)
+        self.outputs = tuple(output.name for output in self._session.get_outputs())
+        self.detector = open_detector(detector)
+        self._origin = origin
+        self._verdict_outputs = ["score", "attack_scores"] if self.card.attack_families else ["score"]
+
+    def check(
+        self, source: Source, *, color: ColorOrder | None = None, box: Box | None = None, aligned: bool = False
+    ) -> Result:
+        """Judge a picture or a video: a path, bytes, a PIL image, an array, or a dict of those by channel.
+
+        A colour array must name its order in `color`. `box` (x, y, width, height) names the face to judge and skips
+        the search. `aligned` takes the input as a finished face crop. An unreadable input raises `InputError`.
+        """
+        is_video, crops = self.crop(source, color=color, box=box, aligned=aligned)
+        if not is_video:
+            return self.judge(next(crops))
+        return pool(self.card, [replace(self.judge(crop), frame=crop.frame.index) for crop in crops])
+
+    def stream(self) -> Stream:
+        """Start judging live frames, one by one. Use one stream for each camera."""
+        return Stream(self)
+
+    def crop(
+        self, source: Source, *, color: ColorOrder | None = None, box: Box | None = None, aligned: bool = False
+    ) -> tuple[bool, Iterator[Crop]]:
+        """Whether a source is a video, and the crops that `check` would score."""
+        cropper = Cropper(self.card.cropping, self.detector, box=box, aligned=aligned)
+        return cropper.crop_source(source, self.card.pooling.max_frames, color)
+
+    def judge(self, crop: Crop) -> Result:
+        """The verdict on one crop."""
+        if crop.pixels is None:
+            return undetermined(self.card, crop.reason or Reason.NO_FACE, crop.box)
+        return self.verdicts(self.infer(crop.pixels[None], self._verdict_outputs), [crop.box])[0]
+
+    def verdicts(self, outputs: dict[str, np.ndarray], boxes: Sequence[PixelBox]) -> list[Result]:
+        """The verdict for each row of what `infer` gave."""
+        branches = outputs.get("attack_scores", np.empty((len(boxes), 0)))
+        if outputs["score"].shape != (len(boxes),) or branches.shape != (len(boxes), len(self.card.attack_families)):
+            raise InputError(f"{self._origin}: the model's outputs do not match its card.")
+        return [decide(self.card, *row) for row in zip(outputs["score"].tolist(), branches, boxes, strict=True)]
+
+    def infer(self, crops: np.ndarray, outputs: Sequence[str]) -> dict[str, np.ndarray]:
+        """Run the graph on uint8 crops [N, V, S, S, P] and give the named outputs."""
+        try:
+            values = self._session.run(list(outputs), graph_input(crops, self.card.descriptor))
+        except RUNTIME_ERRORS as error:
+            raise InputError(f"{self._origin}: the model's graph does not match its card ({error})") from None
+        return dict(zip(outputs, values, strict=True))
+
+
+def graph_input(crops: np.ndarray, descriptor: str | None) -> dict[str, np.ndarray]:
+    """A graph reads the crops themselves, or a descriptor of them."""
+    if descriptor is None:
+        return {"crops": crops}
+    from facepad.descriptors import describe
+
+    return {"features": describe(descriptor, crops)}
+
+
+def load(
+    path: str | PathLike[str] | None = None,
+    *,
+    threads: int | None = None,
+    detector: str | Path = "mtcnn",
+    device: Device = "cpu",
+) -> Model:
+    """Load a model file, by default the bundled one.
+
+    `threads` bounds the threads of one check. `detector` is "mtcnn", the path of a YuNet file, or "box" when every
+    check brings its own box.
+    """
+    file = BUNDLED if path is None else Path(path)
+    return Model(read_model(file), threads=threads, detector=detector, device=device, origin=str(file))

@@ -1,0 +1,31 @@
+"""Reading and writing the one file that holds a model."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from facepad.errors import InputError, LimitError
+from facepad.runtime.card import CARD_KEY, Card
+
+if TYPE_CHECKING:
+    import onnx
+
+BUNDLED = Path(__file__).parents[1] / "models" / "bundled.onnx"
+MAX_MODEL_BYTES = 2**31 - 1
+"""The most that ONNX can hold in one file."""
+
+
+def read_model(path: Path) -> bytes:
+    if not path.is_file():
+        raise InputError(f"{path}: no such model file.")
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise LimitError(f"{path}: larger than a model can be (2 GiB).")
+    return path.read_bytes()
+
+
+def with_card(graph: "bytes | onnx.ModelProto", card: Card) -> bytes:
+    """The content of a model file: a graph, with this card in place of any that it had."""
+    import onnx
+
+    model = onnx.load_from_string(graph) if isinstance(graph, bytes) else graph
+    onnx.helper.set_model_props(model, {CARD_KEY: card.model_dump_json()})
+    return model.SerializeToString()
