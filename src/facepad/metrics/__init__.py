@@ -1,0 +1,22 @@
+"""Error rates, thresholds, intervals and score files. A higher score is more bona fide; `score >= threshold` passes."""
+
+from facepad.metrics.cautions import support_warnings
+from facepad.metrics.rates import epc_points, rates
+from facepad.metrics.score_files import read_scores, write_scores
+from facepad.metrics.scores import Scores
+from facepad.metrics.summary import summarize, write_summary
+from facepad.metrics.thresholds import Rule, choose_threshold, epc_thresholds
+
+__all__ = [
+    "Rule",
+    "Scores",
+    "choose_threshold",
+    "epc_points",
+    "epc_thresholds",
+    "rates",
+    "read_scores",
+    "summarize",
+    "support_warnings",
+    "write_scores",
+    "write_summary",
+]

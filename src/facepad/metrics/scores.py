@@ -1,0 +1,157 @@
+"""Scores with their labels, and the sorted views of them that every figure is read from."""
+
+import logging
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facepad.errors import InputError
+from facepad.vocabulary import UNSPECIFIED
+
+logger = logging.getLogger(__name__)
+
+RESERVED_COLUMNS = ("path", "frame", "subject", "reason", "predicted_type")
+# Some tools write the largest float where they mean infinity.
+_LARGEST_SCORE = 1e300
+
+
+class Curve(NamedTuple):
+    """Every distinct operating point, from accepting all to rejecting all. Attacks are pooled."""
+
+    thresholds: np.ndarray
+    accepted_attacks: np.ndarray
+    rejected_bona_fide: np.ndarray
+
+    @property
+    def apcer(self) -> np.ndarray:
+        return self.accepted_attacks / self.accepted_attacks[0]
+
+    @property
+    def bpcer(self) -> np.ndarray:
+        return self.rejected_bona_fide / self.rejected_bona_fide[-1]
+
+    def comparable_errors(self) -> tuple[np.ndarray, np.ndarray]:
+        """APCER and BPCER as integers over one denominator, so that ties are exact."""
+        return self.accepted_attacks * self.rejected_bona_fide[-1], self.rejected_bona_fide * self.accepted_attacks[0]
+
+
+@dataclass(eq=False)
+class Scores:
+    """One row for each picture or frame. Do not change the arrays afterwards: their sorted views are kept."""
+
+    score: np.ndarray
+    """float64 [N], rising towards bona fide. NaN is a non-response, and so is an infinite score."""
+    bona_fide: np.ndarray
+    """bool [N]"""
+    attack_type: np.ndarray
+    """str [N], empty for bona fide."""
+    columns: dict[str, np.ndarray] = field(default_factory=dict)
+    """str [N] each. Those outside `RESERVED_COLUMNS` are groups."""
+    branch_scores: dict[str, np.ndarray] = field(default_factory=dict)
+    """float64 [N] each."""
+
+    def __post_init__(self) -> None:
+        self.score = _finite_or_nan(self.score)
+        if len(self.bona_fide) and np.asarray(self.bona_fide).dtype != bool:
+            raise InputError("bona_fide must hold booleans: datasets disagree on what 0 and 1 mean.")
+        self.bona_fide = np.asarray(self.bona_fide, dtype=bool)
+        self.attack_type = _texts(self.attack_type)
+        self.columns = {name: _texts(values) for name, values in self.columns.items()}
+        self.branch_scores = {name: _finite_or_nan(values) for name, values in self.branch_scores.items()}
+        arrays = [self.score, self.bona_fide, self.attack_type, *self.columns.values(), *self.branch_scores.values()]
+        if any(array.shape != (self.score.size,) for array in arrays):
+            raise InputError(f"Scores need flat arrays of one length, not {[array.shape for array in arrays]}.")
+        self.attack_type[self.attack_type == ""] = UNSPECIFIED
+        self.attack_type[self.bona_fide] = ""
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def where(self, rows: np.ndarray) -> "Scores":
+        """The rows picked by a mask or by indices."""
+        return Scores(
+            self.score[rows],
+            self.bona_fide[rows],
+            self.attack_type[rows],
+            {name: values[rows] for name, values in self.columns.items()},
+            {name: values[rows] for name, values in self.branch_scores.items()},
+        )
+
+    def column(self, name: str) -> np.ndarray:
+        """A column, or empty text where there is none."""
+        return self.columns[name] if name in self.columns else np.full(len(self), "", dtype=object)
+
+    @cached_property
+    def responded(self) -> np.ndarray:
+        return ~np.isnan(self.score)
+
+    @cached_property
+    def rows_by_type(self) -> dict[str, np.ndarray]:
+        attacks = np.flatnonzero(~self.bona_fide)
+        return {name: attacks[rows] for name, rows in rows_by_value(self.attack_type[attacks]).items()}
+
+    @cached_property
+    def sorted_bona_fide(self) -> np.ndarray:
+        return self._sorted(self.bona_fide)
+
+    @cached_property
+    def sorted_attacks(self) -> np.ndarray:
+        return self._sorted(~self.bona_fide)
+
+    @cached_property
+    def sorted_by_type(self) -> dict[str, np.ndarray]:
+        return {name: self._sorted(rows) for name, rows in self.rows_by_type.items()}
+
+    @cached_property
+    def curve(self) -> Curve | None:
+        """None unless both classes have scores. Thresholds lie midway between neighbouring distinct scores."""
+        bona_fide, attacks = self.sorted_bona_fide, self.sorted_attacks
+        if not (len(bona_fide) and len(attacks)):
+            return None
+        both = np.concatenate([bona_fide, attacks])
+        order = both.argsort(kind="stable")  # Merges two sorted runs in linear time.
+        merged = both[order]
+        rejected = np.flatnonzero(np.append(merged[1:] != merged[:-1], True))
+        rejected_bona_fide = np.append(0, np.cumsum(order < len(bona_fide))[rejected])
+        accepted_attacks = len(attacks) - np.append(0, rejected + 1) + rejected_bona_fide
+        distinct = merged[rejected]
+        middle = (distinct[:-1] + distinct[1:]) / 2
+        # Between neighbouring floats, the midpoint may round down and accept the lower score.
+        middle = np.where(middle > distinct[:-1], middle, distinct[1:])
+        thresholds = np.concatenate([distinct[:1], middle, np.nextafter(distinct[-1:], np.inf)])
+        return Curve(thresholds, accepted_attacks, rejected_bona_fide)
+
+    def _sorted(self, rows: np.ndarray) -> np.ndarray:
+        picked = self.score[rows]
+        return np.sort(picked[~np.isnan(picked)])
+
+
+def number_values(values: Sequence[Hashable]) -> np.ndarray:
+    """Equal values get equal numbers, from 0 in order of first appearance. Far quicker than sorting text."""
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    return np.fromiter(map(numbers.__getitem__, values), np.min_scalar_type(len(numbers)), len(values))
+
+
+def rows_by_value(texts: np.ndarray) -> dict[str, np.ndarray]:
+    """The indices of each distinct text, in alphabetical order."""
+    numbers = number_values(texts.tolist())
+    parts = np.split(numbers.argsort(kind="stable"), np.cumsum(np.bincount(numbers)))[:-1]
+    return dict(sorted((texts[rows[0]], rows) for rows in parts))
+
+
+def _finite_or_nan(values: ArrayLike) -> np.ndarray:
+    score = np.array(values, dtype=np.float64)
+    infinite = np.abs(score) > _LARGEST_SCORE
+    if infinite.any():
+        logger.warning("Infinite scores count as non-responses, never as accepted: found %d.", infinite.sum())
+        score[infinite] = np.nan
+    return score
+
+
+def _texts(values: ArrayLike) -> np.ndarray:
+    # Python strings, since in a fixed-width array one long cell would widen every row.
+    return np.fromiter(map(str, np.asarray(values, dtype=object)), dtype=object)

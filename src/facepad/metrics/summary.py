@@ -1,0 +1,66 @@
+"""Everything that is measured at one threshold: the content of metrics.json."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from facepad.files import write_atomically
+from facepad.metrics.cautions import overlap_warnings, split_warnings, support_warnings
+from facepad.metrics.intervals import intervals
+from facepad.metrics.rates import rates, rates_by_group
+from facepad.metrics.scores import Scores
+from facepad.metrics.thresholds import Rule
+from facepad.metrics.units import pool_videos
+from facepad.vocabulary import as_word
+
+
+def summarize(
+    threshold: float,
+    rule: Rule | str,
+    dev: Scores | None,
+    eval: Scores | None,
+    *,
+    dev_videos: Scores | None = None,
+    eval_videos: Scores | None = None,
+) -> dict[str, Any]:
+    """Rates, intervals and warnings, ready for strict JSON. A split that is not given is None.
+
+    `dev_videos` and `eval_videos` hold a scorer's own score for each video; without them, frames are pooled by mean.
+    """
+    rule = Rule.parse(str(rule))
+    summary: dict[str, Any] = {"threshold": float(threshold), "rule": str(rule), "dev": None, "eval": None}
+    warnings = []
+    for split, scores, videos in [("dev", dev, dev_videos), ("eval", eval, eval_videos)]:
+        if scores is not None:
+            summary[split] = _measure_split(scores, videos, threshold)
+            warnings += split_warnings(split, summary[split])
+    if dev is not None:
+        warnings += support_warnings(dev, rule)
+        if eval is not None:
+            warnings += overlap_warnings(dev, eval)
+        elif rule.name != "threshold":
+            warnings.append("The threshold was chosen on the very scores that it is measured on. Test it on others.")
+    return summary | {"simulated": is_simulated(dev) or is_simulated(eval), "warnings": warnings}
+
+
+def write_summary(path: Path, summary: dict[str, Any]) -> None:
+    write_atomically(path, json.dumps(summary, indent=2, allow_nan=False) + "\n")
+
+
+def is_simulated(scores: Scores | None) -> bool:
+    """Whether a `simulated` column marks any row."""
+    values = set() if scores is None else set(scores.columns.get("simulated", ()))
+    return any(as_word(value) not in ("", "no", "false", "0") for value in values)
+
+
+def _measure_split(scores: Scores, videos: Scores | None, threshold: float) -> dict[str, Any]:
+    pooling = "mean" if videos is None else "scorer"
+    videos = pool_videos(scores) if videos is None else videos
+    return _measure(scores, threshold) | {
+        "video": _measure(videos, threshold) | {"pooling": pooling} if videos else None,
+        "groups": rates_by_group(scores, threshold),
+    }
+
+
+def _measure(scores: Scores, threshold: float) -> dict[str, Any]:
+    return rates(scores, threshold) | {"intervals": intervals(scores, threshold)}
