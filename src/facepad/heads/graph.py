@@ -66,10 +66,8 @@ class GraphBuilder:
 
 def run_graph(model: "onnx.ModelProto", inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Every output of a model by name, computed on one CPU thread."""
-    import onnxruntime
+    from facepad.inference import open_session
 
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    session = open_session(model.SerializeToString(), threads=1)
     names = [output.name for output in session.get_outputs()]
     return dict(zip(names, session.run(names, dict(inputs)), strict=True))

@@ -2,9 +2,9 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
 
-_STRICT = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+from facepad.settings import Settings
 
 Candidates = Annotated[
     tuple[Annotated[float, Field(ge=1e-6, le=1e4)], ...],
@@ -14,10 +14,9 @@ Candidates = Annotated[
 """Values to choose from on dev. A single number fixes the setting."""
 
 
-class SvmSettings(BaseModel):
+class SvmSettings(Settings):
     """Kernels are divided by the number of features, so the same `c` and `gamma` suit every descriptor."""
 
-    model_config = _STRICT
     one_class: ClassVar[bool] = False
 
     name: Literal["svm"] = "svm"
@@ -27,8 +26,7 @@ class SvmSettings(BaseModel):
     max_samples: int = Field(4000, ge=4, le=20_000)
 
 
-class LinearSettings(BaseModel):
-    model_config = _STRICT
+class LinearSettings(Settings):
     one_class: ClassVar[bool] = False
 
     name: Literal["linear"] = "linear"
@@ -36,8 +34,7 @@ class LinearSettings(BaseModel):
     max_samples: int = Field(20_000, ge=4)
 
 
-class GmmSettings(BaseModel):
-    model_config = _STRICT
+class GmmSettings(Settings):
     one_class: ClassVar[bool] = True
 
     name: Literal["gmm"] = "gmm"
