@@ -1,0 +1,5 @@
+"""Hand-made texture descriptors of face crops. They run before the graph, and the model's card names them."""
+
+from facepad.descriptors.catalog import DescriptorName, describe
+
+__all__ = ["DescriptorName", "describe"]
