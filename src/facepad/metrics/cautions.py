@@ -35,7 +35,7 @@ def support_warnings(dev: Scores, rule: Rule) -> list[str]:
             f"{needed:,}{' of each' if len(small) > 1 else ''}. Expect other error rates on new data."
         )
     distinct = {name: len(np.unique(rows)) for name, rows in scored.items()}
-    if few := [f"{n:,} for {name}" for name, n in distinct.items() if n < min(_FEW_UNITS, len(scored[name]))]:
+    if few := [f"{n:,} in {name}" for name, n in distinct.items() if n < min(_FEW_UNITS, len(scored[name]))]:
         warnings.append(
             f"The threshold rests on few {kind} ({_listed(few)}). Their scores resemble each other, "
             f"so it may not carry over to others. Aim for {_FEW_UNITS} or more."

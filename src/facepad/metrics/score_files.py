@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from facepad.errors import InputError, LimitError
+from facepad.labels import TRUTH, attack_type_of
 from facepad.metrics.scores import Scores
 from facepad.tables import Table, parse_table, read_text, write_table
-from facepad.vocabulary import ATTACK, ATTACK_WORDS, BONA_FIDE, BONA_FIDE_WORDS, UNSPECIFIED, as_word, known_family
+from facepad.vocabulary import ATTACK, BONA_FIDE, as_word
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,6 @@ _OWN_COLUMNS = ("label", "attack_type", "score", "is_bonafide")
 _BRANCH_PREFIX = "branch_score_"
 _BOB_NAMES = {"claimed_id": "subject", "video_key": "path", "test_label": "path", "frame_id": "frame"}
 _NO_SCORE = frozenset({"", "na", "n/a", "#n/a", "none", "null"})
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _FORMATS = (
     "A score file is a CSV whose header names label and score (and attack_type), "
     "or has Bob's two columns (label score) or four (claimed-id real-id name score)."
@@ -119,33 +119,12 @@ def _scores_of(table: Table, name: str, bona_fide_label: str | None) -> Scores:
 
 def _attack_type(label: str, flag: str, stated_type: str, bona_fide_label: str | None) -> str:
     """The attack type of a row, empty if it is bona fide. `flag` is its `is_bonafide` cell."""
-    flagged = _TRUTH.get(flag.lower())
-    bona_fide = _is_bona_fide(label, stated_type, bona_fide_label) if label else flagged
-    if bona_fide is None:
-        raise InputError(f"is_bonafide is '{flag[:40]}'. Write True or False." if flag else "the label is empty.")
-    if flagged not in (None, bona_fide):
-        raise InputError(f"the label '{label}' contradicts is_bonafide '{flag}'. Correct one of them.")
-    type_word = as_word(stated_type)
-    if (known_family(type_word) or type_word in ATTACK_WORDS) if bona_fide else type_word in BONA_FIDE_WORDS:
-        raise InputError(f"the label '{label or flag}' contradicts the attack type '{stated_type}'. Correct one.")
-    return "" if bona_fide else stated_type or (label if known_family(label) else UNSPECIFIED)
-
-
-def _is_bona_fide(label: str, stated_type: str, bona_fide_label: str | None) -> bool:
-    word = as_word(label)
-    # A column of integers often comes back from a data frame as 1.0, and +1 is a common spelling.
-    code = label.removeprefix("+").removesuffix(".0").lower()
-    if word in BONA_FIDE_WORDS or (bona_fide_label is not None and code == bona_fide_label.lower()):
-        return True
-    if word in ATTACK_WORDS or known_family(word):
-        return False
-    if code in _TRUTH or code.removeprefix("-").isdecimal():
-        if bona_fide_label is None:
-            raise InputError(
-                f"datasets disagree on what the label '{label[:40]}' means. "
-                "Say which label is bona fide, as in --bona-fide-label 1."
-            )
-        return False
-    if word == as_word(stated_type) or (bona_fide_label and bona_fide_label.isalpha()):
-        return False
-    raise InputError(f"the label '{label[:40]}' is unknown. Write bona_fide or attack, with the kind in attack_type.")
+    flagged = TRUTH.get(flag.lower())
+    if flag and not label:
+        if flagged is None:
+            raise InputError(f"is_bonafide is {flag[:40]!r}; write True or False")
+        label = BONA_FIDE if flagged else ATTACK
+    attack_type = attack_type_of(label, stated_type, bona_fide_label)
+    if flagged == bool(attack_type):
+        raise InputError(f"the label {label!r} contradicts is_bonafide {flag!r}; mend one of them")
+    return attack_type
