@@ -10,21 +10,36 @@ from pydantic import model_validator
 from torch import Tensor, nn
 
 from facepad.errors import InputError
-from facepad.networks.task import COLOR_PLANES, NetworkSettings
+from facepad.networks.task import COLOR_PLANES
+from facepad.networks.vggface2 import VGGFACE2, load_vggface2
 from facepad.networks.weights import file_licence, load_strictly, read_weights
+from facepad.settings import Settings
 
 
-class PretrainedSettings(NetworkSettings):
+class PretrainedSettings(Settings):
     """A timm model name. Its weights come from the model hub, unless `weights` names a file."""
 
     backbone: str = "resnet18.a1_in1k"
     weights: Path | None = None
+
+    def required_weights(self) -> Path:
+        if self.weights is None:
+            raise InputError(
+                f"The weights of {self.backbone} are not on the model hub. "
+                "Get the file from its publisher and name it with --set network.weights=FILE."
+            )
+        return self.weights
 
 
 class BackboneSettings(PretrainedSettings):
     """For networks that train every layer, and so may start from random weights."""
 
     from_scratch: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"backbone": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -36,6 +51,9 @@ class BackboneSettings(PretrainedSettings):
 def load_timm(settings: PretrainedSettings) -> tuple[Any, list[str]]:
     """A timm model for RGB input, without its classifier, and the licences of its weights."""
     name = settings.backbone
+    if name == VGGFACE2:
+        path = settings.required_weights()
+        return load_vggface2(path), [file_licence(path, name)]
     if not timm.is_model(name):
         raise InputError(f"timm has no model {name!r}. Set network.backbone to one, such as resnet18.a1_in1k.")
     from_scratch = isinstance(settings, BackboneSettings) and settings.from_scratch
@@ -58,26 +76,37 @@ def load_timm(settings: PretrainedSettings) -> tuple[Any, list[str]]:
     return model, [file_licence(settings.weights, name)]
 
 
+class Normalize(nn.Module):
+    """Standardises each plane."""
+
+    def __init__(self, mean: Tensor, deviation: Tensor) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(mean.view(-1, 1, 1))
+        self.deviation = nn.Buffer(deviation.view(-1, 1, 1))
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return (pictures - self.mean) / self.deviation
+
+
 class Backbone(nn.Module):
     """A timm model fitted to pictures of the given planes and size: float [N, planes, size, size] in 0..1."""
 
-    mean: Tensor
-    deviation: Tensor
-
     def __init__(self, settings: PretrainedSettings, planes: Sequence[str], size: int) -> None:
         super().__init__()
-        self.name = settings.backbone
         self.input_shape = (len(planes), size, size)
         self.model, self.licences = load_timm(settings)
         if hasattr(self.model, "set_input_size"):
-            self.model.set_input_size(img_size=(size, size))
+            try:
+                self.model.set_input_size(img_size=(size, size))
+            except (RuntimeError, AssertionError) as error:
+                raise InputError(f"{settings.backbone} cannot take {size} pixels. Raise crop.size.") from error
         # Row p says how much of the red, green and blue input plane p stands for: a single plane is a gray picture.
         mixing = torch.tensor(
             [[float(plane == color or plane not in COLOR_PLANES) for color in COLOR_PLANES] for plane in planes]
         )
-        for name, key in (("mean", "mean"), ("deviation", "std")):
-            per_plane = mixing @ torch.tensor(self.model.pretrained_cfg[key], dtype=torch.float32) / mixing.sum(1)
-            self.register_buffer(name, per_plane.view(-1, 1, 1))
+        statistics = torch.tensor([self.model.pretrained_cfg[key] for key in ("mean", "std")], dtype=torch.float32)
+        mean, deviation = (mixing @ per_color / mixing.sum(1) for per_color in statistics)
+        self.normalize = Normalize(mean, deviation)
         if tuple(planes) != COLOR_PLANES:
             self._refit_first_layer(mixing / mixing.sum(0))
 
@@ -87,9 +116,6 @@ class Backbone(nn.Module):
             layer = self.model.get_submodule(name)
             layer.weight = nn.Parameter(torch.einsum("ochw,pc->ophw", layer.weight.detach(), mixing).contiguous())
             layer.in_channels = len(mixing)
-
-    def normalize(self, pictures: Tensor) -> Tensor:
-        return (pictures - self.mean) / self.deviation
 
     def pooled(self, pictures: Tensor) -> Tensor:
         """What the model's own classifier would be given, [N, D]."""

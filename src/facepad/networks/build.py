@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from pydantic import ValidationError
 from torch import nn
 
 from facepad.errors import InputError
@@ -33,12 +32,5 @@ def build_network(table: Mapping[str, Any], task: Task) -> nn.Module:
         raise InputError(f"network.name is {name!r}. Choose one of: {', '.join(NETWORKS)}.")
     module_name, class_name = NETWORKS[name]
     module = import_module(f"{__package__}.{module_name}")
-    try:
-        settings = module.Settings.model_validate(values)
-    except ValidationError as error:
-        faults = "; ".join(
-            f"{'.'.join(map(str, ('network', *fault['loc'])))}: {fault['msg']}" for fault in error.errors()
-        )
-        known = ", ".join(module.Settings.model_fields)
-        raise InputError(f"{faults}. The settings of the {name} network are: {known}.") from error
+    settings = module.Settings.parse(values, f"[network] of {name}")
     return getattr(module, class_name)(settings, task)

@@ -3,18 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 from torch import Tensor
 
 from facepad.errors import InputError
 
 COLOR_PLANES = ("red", "green", "blue")
-
-
-class NetworkSettings(BaseModel):
-    """The keys of a recipe's `[network]` table, apart from `name`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 @dataclass(frozen=True)
@@ -36,7 +29,7 @@ class Task:
     @property
     def pictures(self) -> int:
         """The length of the crops' second axis."""
-        return self.views * self.clip
+        return self.clip if self.clip > 1 else self.views
 
     @property
     def channels(self) -> list[slice]:
@@ -47,9 +40,12 @@ class Task:
             if plane not in COLOR_PLANES[1:]
         ]
 
-    def require_one_view(self, network: str) -> None:
-        if self.views != 1:
-            raise InputError(f"The {network} network takes one view, not {self.views}. Shorten crop.views.")
+    def require_families(self, network: str) -> None:
+        if not self.families:
+            raise InputError(
+                f"The {network} network has a branch for each attack family, but no training attack states its type. "
+                "Give the types (folders such as print/ and replay/, or an attack_type column), or use another recipe."
+            )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,108 @@
+"""The MixNet paper's ablation: a separate detector for each attack family, joined by a fixed rule."""
+
+from typing import Literal, cast
+
+import torch
+from sklearn.metrics import roc_curve
+from torch import Tensor, nn
+
+from facepad.networks.backbones import BackboneSettings
+from facepad.networks.branch import Branch, label_maps, licences_of, run_branches
+from facepad.networks.losses import cross_entropy
+from facepad.networks.task import Targets, Task
+
+_JOINS = {"maximum": torch.amax, "mean": torch.mean}
+
+
+class Settings(BackboneSettings):
+    candidates: tuple[BackboneSettings, ...] = ()
+    joining: Literal["maximum", "mean", "best"] = "best"
+
+
+class IndependentBranches(nn.Module):
+    """Holds every candidate of every family, family by family, until `select` keeps one for each."""
+
+    def __init__(self, settings: Settings, task: Task) -> None:
+        super().__init__()
+        task.require_families("independent-branches")
+        self.families = task.families
+        candidates = settings.candidates or (settings,)
+        self.branches = nn.ModuleList(Branch.on_backbone(source, task) for _ in task.families for source in candidates)
+        self.joins = list(_JOINS) if settings.joining == "best" else [settings.joining]
+        self.map_names, self.map_views = label_maps(task.families, task)
+        self.notes: list[str] = []
+
+    @property
+    def licences(self) -> list[str]:
+        return licences_of(cast(list[Branch], self.branches))
+
+    @property
+    def candidate_count(self) -> int:
+        return len(self.branches) // len(self.families)
+
+    def forward(self, crops: Tensor) -> dict[str, Tensor]:
+        """Empty in training mode, where `loss` runs each branch on its own samples.
+
+        Run on the whole batch, a branch would learn of the other families through its batch-norm statistics.
+        """
+        if self.training:
+            return {}
+        branches = cast(list[Branch], list(self.branches))
+        evidence = run_branches(branches[:: self.candidate_count], crops)
+        logits = evidence.logits
+        if self.candidate_count > 1:
+            logits = torch.cat([branch(crops).logits for branch in branches], 1)
+        return {
+            "score": _joined(evidence.logits, self.joins[0]),
+            "embedding": evidence.features,
+            "attack_scores": (-evidence.logits).sigmoid(),
+            "map": evidence.maps,
+            "candidate_logits": logits,
+        }
+
+    def loss(self, outputs: dict[str, Tensor], targets: Targets) -> Tensor:
+        losses, attack = [], 1 - targets.bona_fide
+        for index, branch in enumerate(self.branches):
+            rows = _rows_of(index // self.candidate_count, targets)
+            if outputs:
+                logits = outputs["candidate_logits"][rows, index]
+            else:
+                # Batch norm cannot learn from one sample. An empty batch still runs, to keep processes in step.
+                rows &= rows.sum() > 1
+                logits = branch(targets.crops[rows]).logits[:, 0]
+            losses.append(cross_entropy(logits, attack[rows]).sum() / rows.sum().clamp(min=1))
+        return torch.stack(losses).sum()
+
+    def select(self, dev_outputs: dict[str, Tensor], dev_targets: Targets) -> None:
+        """Keep each family's candidate, and then the joining rule, with the lowest HTER on dev."""
+        logits, bona_fide = dev_outputs["candidate_logits"].float().cpu(), dev_targets.bona_fide.cpu()
+        kept = []
+        for family in range(len(self.families)):
+            rows = _rows_of(family, dev_targets).cpu()
+            candidates = range(family * self.candidate_count, (family + 1) * self.candidate_count)
+            errors = {index: _error((-logits[rows, index]).sigmoid(), bona_fide[rows]) for index in candidates}
+            kept.append(min(errors, key=errors.__getitem__))
+        self.joins = [min(self.joins, key=lambda join: _error(_joined(logits[:, kept], join), bona_fide))]
+        self.branches = nn.ModuleList(self.branches[index] for index in kept)
+        chosen = ", ".join(
+            f"{family} on {branch.name}" for family, branch in zip(self.families, self.branches, strict=True)
+        )
+        self.notes = [f"Branches: {chosen}. They are joined by the {self.joins[0]} of their attack probabilities."]
+
+
+def _rows_of(family: int, targets: Targets) -> Tensor:
+    return (targets.bona_fide == 1) | (targets.family == family)
+
+
+def _joined(attack_logits: Tensor, join: str) -> Tensor:
+    return 1 - _JOINS[join](attack_logits.sigmoid(), 1)
+
+
+def _error(scores: Tensor, bona_fide: Tensor) -> tuple[float, float]:
+    """The lowest HTER over thresholds, and the squared error, which settles ties and serves when a class is absent."""
+    scores = scores.detach().nan_to_num(0.5)
+    squared_error = float((scores - bona_fide).square().sum())
+    if len(bona_fide.unique()) < 2:
+        return 0.5, squared_error
+    apcer, accepted, _ = roc_curve(bona_fide.numpy(), scores.numpy())
+    return float((apcer + 1 - accepted).min() / 2), squared_error
