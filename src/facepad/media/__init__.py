@@ -11,7 +11,8 @@ from facepad.media.limits import (
     MAX_SECONDS,
     MAX_VIDEO_PIXELS,
 )
-from facepad.media.recordings import Recording, Source, open_recording
+from facepad.media.live import live_frames
+from facepad.media.recordings import Recording, Source, open_recording, stored_markers
 
 __all__ = [
     "MAX_FILE_BYTES",
@@ -26,5 +27,7 @@ __all__ = [
     "Recording",
     "Source",
     "find_media",
+    "live_frames",
     "open_recording",
+    "stored_markers",
 ]

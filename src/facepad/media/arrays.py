@@ -1,11 +1,14 @@
-"""Arrays in memory, and the layouts that stored arrays share with them."""
+"""Arrays, in memory and in .npy files."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
 from facepad.errors import InputError
 from facepad.media import limits
+from facepad.media.content import CUT_SHORT, Content, open_content, size_of
 from facepad.media.frames import Decoding, Plane, Track
 from facepad.media.planes import as_plane
 
@@ -59,3 +62,25 @@ def array_track(array: np.ndarray, decoding: Decoding) -> Track:
         layout.length,
         is_video=layout.is_stack,
     )
+
+
+def npy_track(content: Content, decoding: Decoding) -> Track:
+    """Only the header is parsed, so a pickle is refused unread and a stack is never loaded whole."""
+    npy = np.lib.format
+    with open_content(content) as file:
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        shape, is_fortran, dtype = read_header(file)
+        offset = file.tell()
+    layout = Layout.of(shape, dtype, decoding)
+    if offset + prod(shape) * dtype.itemsize > size_of(content):
+        raise InputError(CUT_SHORT)
+
+    def read(positions: Sequence[int]) -> Iterator[Plane]:
+        for position in positions:
+            # Mapped anew for each frame, so that pages already read do not pile up in memory.
+            buffer = content if isinstance(content, bytes) else np.memmap(content, mode="r")
+            array = np.ndarray(shape, dtype, buffer, offset, order="F" if is_fortran else "C")
+            pixels, factor = layout.plane(array, position, decoding)
+            yield pixels.copy(), factor
+
+    return Track(read, layout.length, layout.is_stack)

@@ -11,6 +11,8 @@ from facepad.media.limits import MAX_FILE_BYTES, check_limit
 
 Content = Path | bytes
 
+CUT_SHORT = "its end is cut short or damaged. Copy or save it again."
+
 _SIGNATURES = {
     "jpeg": rb"\xff\xd8\xff",
     "png": rb"\x89PNG",

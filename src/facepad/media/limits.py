@@ -5,6 +5,8 @@ from facepad.errors import InputError, LimitError
 MAX_PICTURE_BYTES = 256 * 2**20
 MAX_FILE_BYTES = 8 * 2**30
 """For videos and stored arrays, which are read a frame at a time."""
+MAX_CHUNK_BYTES = 64 * 2**20
+"""For one chunk of an HDF5 dataset, which is inflated whole."""
 
 MAX_PIXELS = 85_000_000
 MAX_JPEG_PIXELS = 210_000_000
@@ -13,6 +15,8 @@ MAX_VIDEO_PIXELS = 36_000_000
 """Per frame: 8K fits."""
 MAX_ANIMATION_PIXELS = 1_000_000_000
 """Over all frames of an animated picture, where reaching one frame means decoding all before it."""
+MAX_SLOW_PIXELS = 2_500_000
+"""For the rare encodings that Pillow decodes in Python, such as run-length BMP and PPM as text."""
 
 MAX_FRAMES = 250_000
 MAX_SECONDS = 3600
@@ -27,5 +31,5 @@ def check_limit(amount: float, limit: int, unit: str) -> None:
 
 def check_length(frames: int) -> None:
     if frames == 0:
-        raise InputError("it holds no frames.")
+        raise InputError("it holds no frames, so it is empty or cut short. Record or save it again.")
     check_limit(frames, MAX_FRAMES, "frames")

@@ -1,23 +1,20 @@
 """Still and animated pictures."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import ExifTags, Image
 
 from facepad.errors import InputError
 from facepad.media import limits
-from facepad.media.content import Content, open_content, size_of
+from facepad.media.content import CUT_SHORT, Content, open_content, size_of
 from facepad.media.frames import Decoding, Plane, Track
-from facepad.media.planes import as_plane, upright
-
-if TYPE_CHECKING:
-    from PIL.ImageCms import ImageCmsTransform
+from facepad.media.planes import as_plane, check_sixteen_bit_range, upright
+from facepad.media.profiles import in_srgb
 
 # Image.open would import every plugin, and needs process-wide settings for HEIF and for the pixel limit.
 PICTURE_READERS = {
@@ -42,13 +39,13 @@ def picture_track(content: Content, format_name: str, decoding: Decoding) -> Tra
     module, reader = PICTURE_READERS[format_name]
     stream = io.BytesIO(encoded)
     image = getattr(import_module(module), reader)(stream)
+    # Pillow takes zeros for picture data, drops a GIF's lost frames, and any program can tell it to accept stumps.
+    if not _has_ending(encoded, format_name, stream.tell()):
+        raise InputError(CUT_SHORT)
     if format_name != "jpeg":
         return image_track(image, decoding)
 
     limits.check_limit(image.width * image.height, limits.MAX_JPEG_PIXELS, "pixels")
-    # libjpeg decodes the zeros of an interrupted download as if they were picture.
-    if encoded.rfind(b"\xff\xd9") < stream.tell():
-        raise InputError("it is cut short (the JPEG has no end). Copy or save it again.")
     factor = decoding.reduction(*image.size)
     image.draft(None, (image.width // factor, image.height // factor))
     pixels, _ = _decode(image, replace(decoding, reduce=False))
@@ -72,42 +69,41 @@ def image_track(image: Image.Image, decoding: Decoding) -> Track:
     return Track(read, length, is_video=length > 1)
 
 
+def _has_ending(encoded: bytes, format_name: str, header_end: int) -> bool:
+    if format_name == "gif":
+        return encoded.rstrip(b"\0\r\n").endswith(b"\0;")
+    # Searched for, since phones append further data. A JPEG's header may hold a thumbnail with an ending of its own.
+    ending = {"jpeg": b"\xff\xd9", "png": b"IEND"}.get(format_name)
+    return ending is None or encoded.rfind(ending) >= header_end
+
+
 def _check_size(image: Image.Image) -> None:
     if 0 in image.size:
         raise InputError("it has no pixels.")
     limits.check_limit(image.width * image.height, limits.MAX_PIXELS, "pixels")
+    if any(tile.codec_name in Image.DECODERS for tile in getattr(image, "tile", ())):
+        limits.check_limit(image.width * image.height, limits.MAX_SLOW_PIXELS, "pixels in a rare encoding")
 
 
 def _decode(image: Image.Image, decoding: Decoding) -> Plane:
+    loses_low_bytes = any(re.search(r"(RGB.?|LA);16[BLN]", str(tile.args)) for tile in getattr(image, "tile", ()))
     image.load()
     orientation = image.getexif().get(ExifTags.Base.Orientation)
     decoding = replace(decoding, color="rgb")
     if image.mode.startswith(("I", "F")):
         pixels, factor = as_plane(np.asarray(image), decoding)
-    else:
-        factor = decoding.reduction(*image.size)
-        profile = image.info.get("icc_profile") if decoding.channel == "color" else None
-        if image.mode not in ("RGB", "L", "CMYK"):
-            image = image.convert("L" if image.mode == "LA" else "RGBA" if image.has_transparency_data else "RGB")
-            image = image.convert("RGB") if image.mode == "RGBA" else image
-        image = _in_srgb(image.reduce(factor) if factor > 1 else image, profile)
-        pixels, _ = as_plane(np.asarray(image), replace(decoding, reduce=False))
+        return upright(pixels, orientation), factor
+
+    profile = image.info.get("icc_profile") if decoding.channel == "color" else None
+    if image.mode == "P":
+        image = image.convert("RGBA")
+    if image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("L" if image.mode == "LA" else "RGB")
+    if loses_low_bytes:
+        if decoding.channel != "color":
+            raise InputError(f"it has several 16-bit planes. Save {decoding.channel} as one 16-bit gray plane.")
+        check_sixteen_bit_range(int(np.max(image.getextrema())) * 256 + 255)
+    factor = decoding.reduction(*image.size)
+    image = in_srgb(image.reduce(factor) if factor > 1 else image, profile)
+    pixels, _ = as_plane(np.asarray(image), replace(decoding, reduce=False))
     return upright(pixels, orientation), factor
-
-
-def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    transform = _transform_to_srgb(profile, image.mode) if profile else None
-    if transform:
-        return transform.apply(image)
-    return image.convert("RGB") if image.mode == "CMYK" else image
-
-
-@lru_cache(maxsize=8)
-def _transform_to_srgb(profile: bytes, mode: str) -> "ImageCmsTransform | None":
-    from PIL import ImageCms
-
-    try:
-        return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
-    except ImageCms.PyCMSError:
-        # Editors often leave an RGB profile on a picture that they made gray. Viewers ignore it.
-        return None

@@ -48,6 +48,14 @@ def upright(pixels: np.ndarray, orientation: object) -> np.ndarray:
     return cv2.flip(pixels, -1) if orientation in (3, 7) else pixels
 
 
+def check_sixteen_bit_range(highest: int) -> None:
+    if highest < 2**14:
+        raise InputError(
+            f"its 16-bit colours stay below {highest + 1}, so it is either very dark or holds 8- to 14-bit data. "
+            "Scale it to the full 16 bits, or save it with 8."
+        )
+
+
 def _eight_bit(pixels: np.ndarray) -> np.ndarray:
     if pixels.dtype == np.uint8:
         return pixels
@@ -57,11 +65,7 @@ def _eight_bit(pixels: np.ndarray) -> np.ndarray:
             raise InputError(f"its float colours run from {low:g} to {high:g}. Scale them to 0 to 1, or use uint8.")
         return np.rint(pixels.clip(0, 1).astype(np.float32) * 255).astype(np.uint8)
     if pixels.dtype.kind == "u" and pixels.itemsize == 2:
-        if high < 2**14:
-            raise InputError(
-                f"its 16-bit colours only reach {high}, so it is either very dark or holds 8- to 14-bit data. "
-                "Scale it to the full 16 bits, or save it with 8."
-            )
+        check_sixteen_bit_range(high)
         return (pixels >> 8).astype(np.uint8)
     if low < 0 or high > 255:
         raise InputError(f"its {pixels.dtype} colours run from {low} to {high}. Scale them to 0 to 255, as uint8.")

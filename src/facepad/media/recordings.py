@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from facepad.errors import InputError
-from facepad.media.arrays import array_track
+from facepad.media.arrays import array_track, npy_track
 from facepad.media.content import format_of
 from facepad.media.frames import ColorOrder, Decoding, Frame, Plane, Track, naming
 from facepad.media.pairing import pair_frames
@@ -61,6 +61,19 @@ def open_recording(
     return Recording(any(track.is_video for track in tracks.values()), _frames(tracks, positions, names))
 
 
+def stored_markers(path: str | PathLike[str]) -> dict[Channel, np.ndarray]:
+    """The points by which a raw WMCA file registers its channels: [4, 2], x and y in each channel's own pixels.
+
+    Channels without markers are left out, so files of other formats give none.
+    """
+    with naming(str(path)):
+        if format_of(Path(path)) != "hdf5":
+            return {}
+        from facepad.media.hdf5 import hdf5_markers
+
+        return hdf5_markers(Path(path))
+
+
 def _by_channel(source: Source) -> dict[Channel, ChannelSource]:
     if not isinstance(source, Mapping):
         return {"color": source}
@@ -88,6 +101,12 @@ def _track(source: ChannelSource, decoding: Decoding) -> Track:
     format_name = format_of(content)
     if format_name in PICTURE_READERS:
         return picture_track(content, format_name, decoding)
+    if format_name == "npy":
+        return npy_track(content, decoding)
+    if format_name == "hdf5":
+        from facepad.media.hdf5 import hdf5_track
+
+        return hdf5_track(content, decoding)
     from facepad.media.videos import video_track
 
     return video_track(content, format_name, decoding)
