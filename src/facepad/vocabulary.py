@@ -40,3 +40,8 @@ def attack_family(attack_type: str, overrides: Mapping[str, str] | None = None) 
     """The family of an attack type: the user's choice, else by its name, else a family of its own."""
     chosen = {as_word(name): family for name, family in (overrides or {}).items()}
     return chosen.get(as_word(attack_type)) or known_family(attack_type) or attack_type
+
+
+def marks_simulated(cell: str) -> bool:
+    """Whether a cell of a `simulated` column says that its row is."""
+    return as_word(cell) not in ("", "no", "false", "0")

@@ -28,10 +28,11 @@ UNLIT = 0.5
 class Crop:
     frame: Frame
     pixels: np.ndarray | None = None
-    """uint8 in the shape of `Cropping.shape`, or None when there is a `reason`."""
+    """uint8 in the shape of `Cropping.shape`, or None. Of several faces the largest is cut, for training alone."""
     face: Face | None = None
     """In the pixels of the frame as decoded."""
     reason: Reason | None = None
+    """Why the crop must not be scored."""
     unlit: bool = False
     """The frame fell between two flashes of a lamp that lights every other frame."""
 
@@ -73,13 +74,11 @@ class Cropper:
         if not faces:
             return Crop(frame, reason=Reason.TOO_DARK if picture.max() < 30 else Reason.NO_FACE)
         face = faces[0]
-        reason = (
-            (Reason.MULTIPLE_FACES if len(faces) > 1 else None)
-            or framing_fault(face, (picture.shape[1], picture.shape[0]), frame.scale)
-            or picture_fault(picture, face, needs_color="color" in self._cropping.channels)
-        )
-        if reason:
-            return Crop(frame, face=face, reason=reason)
+        crowded = Reason.MULTIPLE_FACES if len(faces) > 1 else None
+        if fault := framing_fault(face, (picture.shape[1], picture.shape[0]), frame.scale) or picture_fault(
+            picture, face, needs_color="color" in self._cropping.channels
+        ):
+            return Crop(frame, face=face, reason=crowded or fault)
         cuts = []
         for channel in self._cropping.channels:
             if channel in ("color", "gray"):
@@ -91,7 +90,7 @@ class Cropper:
             if is_dead(plane, on_face):
                 return Crop(frame, face=face, reason=Reason.DEAD_CHANNEL)
             cuts.append(cut_views(normalise(plane, on_face, channel), face, self._cropping, to_plane))
-        return Crop(frame, np.concatenate(cuts, axis=-1), face)
+        return Crop(frame, np.concatenate(cuts, axis=-1), face, crowded)
 
     def crop_source(
         self, source: Source, max_frames: int, color: ColorOrder | None = None
@@ -158,11 +157,12 @@ class Cropper:
 
 def join_clip(crops: Sequence[Crop]) -> Crop:
     """Consecutive crops as one sample, named after the last. One unusable frame spoils the clip."""
-    usable = [crop.pixels for crop in crops if crop.pixels is not None]
-    if len(usable) < len(crops):
-        faults = [crop for crop in crops if crop.reason]
-        return next((crop for crop in faults if crop.reason == Reason.MULTIPLE_FACES), faults[0])
-    return crops[-1] if len(crops) == 1 else replace(crops[-1], pixels=np.concatenate(usable))
+    if len(crops) == 1:
+        return crops[0]
+    cut = [crop.pixels for crop in crops if crop.pixels is not None]
+    faults = [crop.reason for crop in crops if crop.reason]
+    reason = Reason.MULTIPLE_FACES if Reason.MULTIPLE_FACES in faults else next(iter(faults), None)
+    return replace(crops[-1], pixels=np.concatenate(cut) if len(cut) == len(crops) else None, reason=reason)
 
 
 def reference_channel(frame: Frame) -> Channel:

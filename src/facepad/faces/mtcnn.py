@@ -22,6 +22,8 @@ COARSE_LEVELS = 6
 ALL_LEVELS = 10
 SMALLEST_WINDOW = 24
 CONFIDENCE = (0.6, 0.6, 0.8)
+SECOND_FACE = 0.9
+"""Collars and posters reach the last stage's confidence now and then, so a further face needs more."""
 MOST_CANDIDATES = (48, 12)
 DARK = 60
 
@@ -54,7 +56,7 @@ class Mtcnn:
             fine = fine[fine >= SIZEABLE * max(max(face.box[2:]) for face in faces)]
         distinct: list[Face] = []
         for face in sorted(faces + self._cascade(pyramid, fine), key=lambda face: -face.confidence):
-            if all(overlap(face.box, kept.box) < 0.7 for kept in distinct):
+            if all(face.confidence >= SECOND_FACE and overlap(face.box, kept.box) < 0.7 for kept in distinct):
                 distinct.append(face)
         return sizeable(distinct)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from facepad.errors import InputError
 from facepad.faces import Box, Crop, Cropper, Reason, open_detector
+from facepad.files import write_atomically
 from facepad.inference import RUNTIME_ERRORS, Device, open_session
 from facepad.media import ColorOrder, Source
 from facepad.runtime.card import CARD_KEY, parse_card
@@ -39,6 +40,7 @@ class Model:
             raise InputError(f"{origin}: not a whole, self-contained ONNX model ({error})") from None
         self.card = parse_card(card, origin)
         self.outputs = tuple(output.name for output in self._session.get_outputs())
+        self.detector_name = detector
         self.detector = open_detector(detector)
         self._origin = origin
         self._verdict_outputs = ["score", "attack_scores"] if self.card.attack_families else ["score"]
@@ -60,6 +62,10 @@ class Model:
         """Start judging live frames, one by one. Use one stream for each camera."""
         return Stream(self)
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file. One that is already there stays whole unless this succeeds."""
+        write_atomically(Path(path), self.content)
+
     def crop(
         self, source: Source, *, color: ColorOrder | None = None, box: Box | None = None, aligned: bool = False
     ) -> tuple[bool, Iterator[Crop]]:
@@ -69,7 +75,7 @@ class Model:
 
     def judge(self, crop: Crop) -> Result:
         """The verdict on one crop."""
-        if crop.pixels is None:
+        if crop.reason or crop.pixels is None:
             return undetermined(self.card, crop.reason or Reason.NO_FACE, crop.box)
         return self.verdicts(self.infer(crop.pixels[None], self._verdict_outputs), [crop.box])[0]
 

@@ -1,0 +1,79 @@
+"""The `facepad` command."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from facepad.cli.console import say, show_notices_and_progress
+from facepad.errors import FacepadError
+
+# Command -> module and function, in the order of the help page.
+COMMANDS = {
+    "check": "check.check",
+    "explain": "explain.explain",
+    "adapt": "adapt.adapt",
+    "train": "train.train",
+    "calibrate": "evaluate.calibrate",
+    "evaluate": "evaluate.evaluate",
+    "metrics": "metrics.metrics",
+    "experiment": "experiment.experiment",
+    "serve": "serve.serve",
+    "export": "export.export",
+    "recipes": "train.recipes",
+    "info": "info.info",
+    "cache": "cache.cache",
+    "demo": "demo.demo",
+}
+DATA_COMMANDS = {
+    "import": "data.import_dataset",
+    "inspect": "data.inspect",
+    "merge": "data.merge",
+    "simulate": "simulate.simulate",
+}
+
+
+def build_app(command: str | None = None) -> typer.Typer:
+    """The application. Given a command's name, it has that one alone, which spares the start-up of the others."""
+    app = _group({command: COMMANDS[command]} if command in COMMANDS else {} if command == "data" else COMMANDS)
+    app.callback()(_facepad)
+    if command not in COMMANDS:
+        app.add_typer(_group(DATA_COMMANDS), name="data", help="Write, check, merge or generate a manifest.")
+    return app
+
+
+def _group(commands: dict[str, str]) -> typer.Typer:
+    group = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    for name, place in commands.items():
+        module, function = place.split(".")
+        group.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
+    return group
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"facepad {version('facepad')}")
+        raise typer.Exit
+
+
+def _facepad(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Is this a live person, or a print, a screen or a mask?"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    show_notices_and_progress()
+    try:
+        build_app(arguments[0] if arguments else None)(arguments, prog_name="facepad")
+    except FacepadError as error:
+        say(f"Error: {error}", "red")
+        sys.exit(2)
+    except OSError as error:
+        say(f"Error: {os.fsdecode(error.filename)}: {error.strerror}" if error.filename else f"Error: {error}", "red")
+        sys.exit(2)

@@ -1,0 +1,97 @@
+"""`facepad check`."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import typer
+
+from facepad.cli.console import say
+from facepad.cli.inputs import Input, gather, parse_box, with_channels
+from facepad.cli.options import Aligned, BoxOption, ChannelFile, DetectorOption, JsonFlag, ModelOption
+from facepad.cli.verdicts import print_results
+from facepad.errors import InputError
+from facepad.faces import Reason
+from facepad.runtime import Model, Result, check_many, load
+
+
+def check(
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Pictures, videos or folders.")] = None,
+    model: ModelOption = None,
+    json: JsonFlag = False,
+    annotate: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw verdicts on copies in this folder.")
+    ] = None,
+    camera: Annotated[str | None, typer.Option(help="A camera's number or a stream's URL, to check live.")] = None,
+    depth: ChannelFile = None,
+    infrared: ChannelFile = None,
+    thermal: ChannelFile = None,
+    box: BoxOption = None,
+    aligned: Aligned = False,
+    detector: DetectorOption = "mtcnn",
+    threads: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
+) -> None:
+    """Say whether each face is live. Exits with 0 only if all are, 1 if any is not, 2 if an input is unreadable."""
+    threads = threads or os.cpu_count() or 1
+    # Files are checked side by side, and OpenCV's own threads would only get in their way.
+    cv2.setNumThreads(0)
+    if camera is not None:
+        if paths or annotate or box or aligned or depth or infrared or thermal:
+            raise InputError("--camera takes no files, and none of the options that describe files.")
+        raise typer.Exit(_watch(load(model, threads=threads, detector=detector), camera, json))
+
+    inputs = gather(paths or [], depth=depth, infrared=infrared, thermal=thermal)
+    workers = min(threads, len(inputs))
+    scorer = load(model, threads=threads // workers, detector=detector)
+    inputs = with_channels(inputs, scorer.card.cropping.sensors)
+    results = check_many(scorer, [item.files for item in inputs], workers=workers, box=parse_box(box), aligned=aligned)
+    rows: Iterable[tuple[Input, Result]] = zip(inputs, results, strict=True)
+    if annotate:
+        rows = _annotated(rows, annotate)
+    statuses: set[int] = set()
+
+    def named() -> Iterator[tuple[str, Result]]:
+        for item, result in rows:
+            statuses.add(2 if result.reason is Reason.UNREADABLE else 0 if result else 1)
+            yield str(item.path), result
+
+    print_results(named(), json, max(len(str(item.path)) for item in inputs))
+    raise typer.Exit(max(statuses))
+
+
+def _annotated(rows: Iterable[tuple[Input, Result]], folder: Path) -> Iterator[tuple[Input, Result]]:
+    from facepad.report.annotation import annotate_copy
+
+    for item, result in rows:
+        if result.reason is not Reason.UNREADABLE:
+            annotate_copy(item.files, result, folder, item.path.relative_to(item.folder))
+        yield item, result
+    say(f"The annotated copies are in {folder}")
+
+
+def _watch(model: Model, camera: str, json: bool) -> int:
+    """Check a live source until it ends or Ctrl-C is pressed. The exit status follows the last verdict."""
+    from facepad.media import live_frames
+
+    stream, last = model.stream(), None
+    # A URL may hold a password, which must not reach a log.
+    name = f"camera {camera}" if camera.isdecimal() else "stream"
+    sensors = model.card.cropping.sensors
+
+    def rows() -> Iterator[tuple[str, Result]]:
+        nonlocal last
+        for frame in live_frames(int(camera) if camera.isdecimal() else camera):
+            if sensors == ("infrared",):
+                frame = replace(frame, planes={"infrared": frame.planes["color"][..., 1]}, scale=1)
+            before, last = last, replace(stream.check(frame), frame=frame.index)
+            if json or before is None or (before.verdict, before.reason) != (last.verdict, last.reason):
+                yield name, last
+
+    try:
+        print_results(rows(), json, len(name))
+    except KeyboardInterrupt:
+        say("Stopped.")
+    return 0 if last else 1

@@ -1,0 +1,41 @@
+"""`facepad demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facepad.cli.console import say
+from facepad.cli.verdicts import print_results
+from facepad.runtime import load
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "astronaut.jpg"
+
+
+def demo(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="For what it makes.")] = Path(
+        "facepad-demo"
+    ),
+) -> None:
+    """Take a tour that needs no data: check a photo, train on generated captures, and write a report."""
+    from facepad.cli.evaluate import write_results
+    from facepad.cli.metrics import print_summary
+    from facepad.data import read_samples, split_samples
+    from facepad.data.simulation import simulate
+    from facepad.evaluation import evaluate
+    from facepad.training import load_recipe, train
+
+    say("1. The bundled model checks a public-domain portrait (NASA).", "bold")
+    print_results([(EXAMPLE.name, load().check(EXAMPLE))], json=False, name_width=len(EXAMPLE.name))
+
+    say("\n2. A small model learns from generated faces, prints and screens.", "bold")
+    samples = read_samples(simulate(output / "captures", subjects=24, captures=2, seed=0, scenes=True))
+    tested = sorted({sample.subject for sample in samples})[::3]
+    model = train(load_recipe("lbp-svm"), split_samples([sample for sample in samples if sample.subject not in tested]))
+    model.save(output / "demo.onnx")
+
+    say("\n3. It is measured on generated people that it has not met.", "bold")
+    evaluation = evaluate(model, [sample for sample in samples if sample.subject in tested])
+    write_results(output, "The demo model on simulated captures", model.card, evaluation, thumbnails=True)
+    print_summary(evaluation.summary)
+    say(f"\nOpen {output / 'report.html'} in a browser. Next, try: facepad check YOUR-PHOTO.jpg")

@@ -1,0 +1,95 @@
+"""`facepad calibrate` and `facepad evaluate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facepad.cli.console import print_json, say
+from facepad.cli.info import print_calibration
+from facepad.cli.options import (
+    Aligned,
+    BonaFideLabel,
+    DataArgument,
+    DetectorOption,
+    JsonFlag,
+    ModelArgument,
+    read_data,
+    require_writable,
+)
+from facepad.inference import Device
+from facepad.runtime import Card, load
+
+if TYPE_CHECKING:
+    from facepad.evaluation import Evaluation
+
+
+def calibrate(
+    model: ModelArgument,
+    data: DataArgument,
+    at: Annotated[str, typer.Option(metavar="RULE", help="eer, min-hter, bpcer=R, apcer=R or threshold=T.")] = "eer",
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: change MODEL in place.")] = None,
+    aligned: Aligned = False,
+    detector: DetectorOption = "mtcnn",
+    bona_fide_label: BonaFideLabel = None,
+    json: JsonFlag = False,
+) -> None:
+    """Choose a model's threshold on your own captures."""
+    from facepad import evaluation
+
+    output = output or model
+    require_writable(output)
+    before = load(model, threads=1, detector=detector)
+    after = evaluation.calibrate(before, read_data(data, bona_fide_label, aligned), at)
+    after.save(output)
+    print_calibration(after.card, json)
+    say(f"Saved {output}. Its threshold was {before.card.threshold!r}.")
+
+
+def evaluate(
+    model: ModelArgument,
+    data: DataArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
+    thumbnails: Annotated[bool, typer.Option("--thumbnails", help="Show the worst mistakes' faces.")] = False,
+    aligned: Aligned = False,
+    device: Annotated[Device, typer.Option(help="cuda needs onnxruntime-gpu.")] = "cpu",
+    detector: DetectorOption = "mtcnn",
+    bona_fide_label: BonaFideLabel = None,
+    json: JsonFlag = False,
+) -> None:
+    """Measure a model at its own threshold, and write scores.csv, metrics.json and report.html."""
+    from facepad import evaluation
+    from facepad.cli.metrics import print_summary
+
+    scorer = load(model, threads=1, detector=detector, device=device)
+    samples = read_data(data, bona_fide_label, aligned)
+    output.mkdir(parents=True, exist_ok=True)
+    result = evaluation.evaluate(scorer, samples)
+    write_results(output, f"{model.name} on {data.resolve().name}", scorer.card, result, thumbnails)
+    (print_json if json else print_summary)(result.summary)
+    say(f"The report is {output / 'report.html'}")
+
+
+def write_results(folder: Path, title: str, card: Card, result: "Evaluation", thumbnails: bool) -> None:
+    from facepad.metrics import write_scores, write_summary
+    from facepad.report import write_report
+
+    write_scores(folder / "scores.csv", result.eval.frames)
+    if result.dev:
+        write_scores(folder / "scores-dev.csv", result.dev.frames)
+    else:
+        # One left by an earlier evaluation would pass for this one's.
+        (folder / "scores-dev.csv").unlink(missing_ok=True)
+    write_summary(folder / "metrics.json", result.summary)
+    write_report(
+        folder / "report.html",
+        title=title,
+        summary=result.summary,
+        dev=result.dev.frames if result.dev else None,
+        eval=result.eval.frames,
+        card=card.public(),
+        epc_thresholds=card.calibration.epc_thresholds,
+        embeddings=result.eval.embeddings,
+        trained_types=card.training_data.counts,
+        thumbnail=result.eval.thumbnail if thumbnails else None,
+    )

@@ -1,0 +1,50 @@
+"""`facepad explain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facepad.cli.console import say
+from facepad.cli.inputs import gather, parse_box, with_channels
+from facepad.cli.options import Aligned, BoxOption, ChannelFile, DetectorOption, JsonFlag, ModelOption
+from facepad.cli.verdicts import print_results
+from facepad.errors import InputError
+from facepad.runtime import load
+
+
+def explain(
+    path: Annotated[Path, typer.Argument(help="A picture or a video.")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: NAME-explained.png, here.")] = None,
+    model: ModelOption = None,
+    depth: ChannelFile = None,
+    infrared: ChannelFile = None,
+    thermal: ChannelFile = None,
+    box: BoxOption = None,
+    aligned: Aligned = False,
+    detector: DetectorOption = "mtcnn",
+    json: JsonFlag = False,
+) -> None:
+    """Draw where the model sees evidence of an attack. Exits with 1 when there is no usable face to draw."""
+    from PIL import Image
+
+    from facepad.files import replacing
+    from facepad.report import explanation
+    from facepad.report.annotation import unused_path
+
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name one picture or video.")
+    output = output or unused_path(Path(path.name), "explained", ".png")
+    if output.suffix.lower() not in (".png", ".jpg", ".jpeg") or output.resolve() == path.resolve():
+        raise InputError(f"{output}: name a .png or .jpg file other than the input.")
+    scorer = load(model, detector=detector)
+    (item,) = with_channels(
+        gather([path], depth=depth, infrared=infrared, thermal=thermal), scorer.card.cropping.sensors
+    )
+    explained = explanation.explain(scorer, item.files, box=parse_box(box), aligned=aligned)
+    print_results([(str(path), explained.result)], json, len(str(path)))
+    if explained.picture is None:
+        raise typer.Exit(1)
+    with replacing(output) as partial:
+        Image.fromarray(explained.picture).save(partial)
+    say(f"The explanation is {output}")

@@ -1,0 +1,74 @@
+"""From the paths on a command line to the captures that they name."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from facepad.errors import InputError
+from facepad.faces import Box
+from facepad.media import find_media
+from facepad.vocabulary import CHANNELS, Channel
+
+
+@dataclass(frozen=True)
+class Input:
+    files: dict[Channel, Path]
+    folder: Path
+    """The folder that was named, or else the one that holds the files."""
+
+    @property
+    def path(self) -> Path:
+        return next(iter(self.files.values()))
+
+
+def gather(paths: list[Path], **channel_files: Path | None) -> list[Input]:
+    """Each file, and each one in each folder. With channel files, they and at most one path are one capture."""
+    if files := {channel: file for channel in CHANNELS if (file := channel_files.get(channel))}:
+        if len(paths) > 1 or any(path.is_dir() for path in paths):
+            raise InputError("--depth, --infrared and --thermal describe one capture, so give at most one colour file.")
+        files = {"color": paths[0], **files} if paths else files
+        return [Input(files, next(iter(files.values())).parent)]
+    if not paths:
+        raise InputError("Name a picture, a video or a folder.")
+    inputs = []
+    for path in paths:
+        if not path.is_dir():
+            inputs.append(Input({"color": path}, path.parent))
+        elif found := find_media(path):
+            inputs += [Input({"color": file}, path) for file in found]
+        else:
+            raise InputError(f"{path}: no pictures or videos in this folder.")
+    return inputs
+
+
+def with_channels(inputs: list[Input], sensors: tuple[Channel, ...]) -> list[Input]:
+    """For a model that reads more than colour, join the files of each capture by their names, as training does."""
+    if sensors == ("color",) or set(inputs[0].files) != {"color"}:
+        return inputs
+    from facepad.data.folders import group_channels
+
+    by_folder: dict[Path, list[Path]] = {}
+    for item in inputs:
+        by_folder.setdefault(item.folder, []).append(item.path)
+    return [
+        _spread(Input(files, folder), sensors)
+        for folder, found in by_folder.items()
+        for captures in group_channels(folder, found).values()
+        for files in captures
+    ]
+
+
+def parse_box(text: str | None) -> Box | None:
+    if text is None:
+        return None
+    try:
+        x, y, width, height = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"--box takes X,Y,WIDTH,HEIGHT in pixels, not {text!r}.") from None
+    return x, y, width, height
+
+
+def _spread(item: Input, sensors: tuple[Channel, ...]) -> Input:
+    """A lone file whose name tells no channel is the model's only channel, or an HDF5 file that holds them all."""
+    if set(item.files) == {"color"} and (len(sensors) == 1 or item.path.suffix.lower() in (".h5", ".hdf5")):
+        return replace(item, files=dict.fromkeys(sensors, item.path))
+    return item

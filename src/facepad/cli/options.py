@@ -1,0 +1,52 @@
+"""Arguments that several commands share."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facepad.errors import InputError
+from facepad.runtime.modelfile import BUNDLED
+
+if TYPE_CHECKING:
+    from facepad.data import Sample
+
+
+def _model_path(text: str) -> Path:
+    return BUNDLED if text == "bundled" else Path(text)
+
+
+_MODEL_HELP = "A model file, or 'bundled'."
+ModelArgument = Annotated[Path, typer.Argument(parser=_model_path, metavar="MODEL", help=_MODEL_HELP)]
+ModelOption = Annotated[
+    Path | None,
+    typer.Option("--model", "-m", parser=_model_path, metavar="FILE", help="A model file. Default: the bundled model."),
+]
+DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="A folder of class folders, or a CSV manifest.")]
+BonaFideLabel = Annotated[str | None, typer.Option(help="Which of the labels 0 and 1 means bona fide.")]
+DetectorOption = Annotated[str, typer.Option(help="'mtcnn', a YuNet ONNX file, or 'box' to trust the given boxes.")]
+Aligned = Annotated[bool, typer.Option("--aligned", help="The inputs are finished face crops: look for no face.")]
+BoxOption = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Judge the face in this box.")]
+ChannelFile = Annotated[Path | None, typer.Option(help="This channel's file, for one capture with several channels.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+
+
+def read_data(data: Path, bona_fide_label: str | None, aligned: bool) -> "list[Sample]":
+    from facepad.data import read_samples
+
+    samples = read_samples(data, bona_fide_label=bona_fide_label)
+    return [replace(sample, aligned=True) for sample in samples] if aligned else samples
+
+
+def require_writable(output: Path) -> None:
+    """Refuse, before any long work, a model file that could not be saved or would replace something else."""
+    if output == BUNDLED:
+        raise InputError("The bundled model is not changed in place. Name a new file with -o.")
+    if output.is_dir() or output.suffix.lower() != ".onnx":
+        raise InputError(f"{output}: name a model file that ends in .onnx.")
+    folder = next(parent for parent in output.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{output}: cannot write in {folder}.")

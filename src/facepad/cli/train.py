@@ -1,0 +1,80 @@
+"""`facepad train` and `facepad recipes`."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facepad.cli.console import console, plain, print_json, say
+from facepad.cli.options import (
+    Aligned,
+    BonaFideLabel,
+    DataArgument,
+    DetectorOption,
+    JsonFlag,
+    Seed,
+    read_data,
+    require_writable,
+)
+
+
+def train(
+    data: DataArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    recipe: Annotated[str, typer.Option(help="A name from `facepad recipes`, or a TOML file.")] = "fast",
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe.")
+    ] = None,
+    channels: Annotated[str | None, typer.Option(help="Such as gray,depth. Short for --set crop.channels=...")] = None,
+    registration: Annotated[Path | None, typer.Option(help="A CSV of point pairs that relates the channels.")] = None,
+    aligned: Aligned = False,
+    seed: Seed = 0,
+    detector: DetectorOption = "mtcnn",
+    bona_fide_label: BonaFideLabel = None,
+    json: JsonFlag = False,
+) -> None:
+    """Split your captures by subject, fit a recipe, choose its threshold on dev, and save one model file."""
+    from facepad import training
+    from facepad.cli.info import print_calibration
+    from facepad.data import read_registration, split_samples
+
+    require_writable(output)
+    chosen = training.load_recipe(recipe, [*(changes or ()), *([f"crop.channels={channels}"] if channels else ())])
+    samples = read_data(data, bona_fide_label, aligned)
+    if registration:
+        read_registration(registration)
+        samples = [replace(sample, registration=registration) for sample in samples]
+    split = split_samples(samples, seed)
+    say(split.description)
+    model = training.train(chosen, split, seed=seed, detector=detector)
+    # Under torchrun every process ends with the same model.
+    if os.environ.get("RANK", "0") == "0":
+        model.save(output)
+        print_calibration(model.card, json)
+        say(f"Saved {output}. For honest error rates, run `facepad evaluate` on captures that it has not met.")
+
+
+def recipes(
+    name: Annotated[str | None, typer.Argument(help="Print this recipe as TOML, to copy and change.")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """List the methods that `train` can fit."""
+    from rich.table import Table
+
+    from facepad.training import load_recipe, recipe_names
+    from facepad.training.recipe import recipe_file
+
+    chosen = [load_recipe(each) for each in ([name] if name else recipe_names())]
+    if json:
+        for recipe in chosen:
+            print_json(recipe.model_dump(mode="json", exclude_none=True))
+    elif name:
+        console.print(plain(recipe_file(name).read_text("utf-8-sig")), soft_wrap=True, end="")
+    else:
+        table = Table("Recipe", "Method", box=None, pad_edge=False)
+        table.columns[0].no_wrap = True
+        for recipe in chosen:
+            table.add_row(plain(recipe.name), plain(recipe.description))
+        console.print(table)

@@ -1,0 +1,156 @@
+"""Cropping samples once and keeping the crops on disk, so that memory does not grow with the data."""
+
+import json
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from joblib import Parallel, delayed
+
+from facepad.data.cache import cache_section, code_digest, content_digest, key_of
+from facepad.data.problems import counted, listing
+from facepad.data.registration import read_registration
+from facepad.data.sample import Sample
+from facepad.errors import InputError
+from facepad.faces import (
+    Crop,
+    Cropper,
+    Cropping,
+    Face,
+    Reason,
+    Registration,
+    Scene,
+    cut_scene,
+    frame_sizes,
+    open_detector,
+)
+from facepad.files import replacing
+from facepad.progress import track
+from facepad.vocabulary import Channel
+
+# Near to lossless, at a tenth of the raw size.
+_SCENE_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 97, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
+_detector = cache(open_detector)
+
+
+@dataclass(frozen=True, slots=True)
+class CroppedFrame:
+    index: int
+    reason: Reason | None
+    box: tuple[int, int, int, int] | None
+    has_pixels: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CroppedSample:
+    sample: Sample
+    digest: str = ""
+    """Of the content of the sample's first file."""
+    file: Path = Path()
+    frames: tuple[CroppedFrame, ...] = ()
+    is_video: bool = False
+    sizes: dict[Channel, tuple[int, int]] | None = None
+    """Each channel's width and height."""
+    error: str | None = None
+    """Why the sample could not be read; it then has no frames."""
+
+    @property
+    def cut_positions(self) -> list[int]:
+        """The places in `frames` that have pixels."""
+        return [position for position, frame in enumerate(self.frames) if frame.has_pixels]
+
+    def pixels(self, position: int) -> np.ndarray:
+        """The uint8 crops [V, S, S, P] of `frames[position]`."""
+        with zipfile.ZipFile(self.file) as archive:
+            return np.lib.format.read_array(archive.open(f"{position}.npy"))
+
+    def scene(self, position: int) -> Scene:
+        """The surroundings of the face, for samples that were cropped with `scenes`."""
+        with zipfile.ZipFile(self.file) as archive:
+            box, landmarks = json.loads(archive.read(f"{position}.json"))
+            picture = cv2.imdecode(np.frombuffer(archive.read(f"{position}.jpg"), np.uint8), cv2.IMREAD_COLOR_RGB)
+        assert picture is not None
+        return Scene(picture, Face(tuple(box), np.array(landmarks)))
+
+
+def crop_samples(
+    samples: Sequence[Sample],
+    cropping: Cropping,
+    *,
+    max_frames: int = 50,
+    detector: str | Path = "mtcnn",
+    scenes: bool = False,
+    jobs: int = -1,
+) -> list[CroppedSample]:
+    """Crop what the cache lacks, on threads or on whichever joblib backend is in force."""
+    work = delayed(_crop_sample)
+    folder = cache_section("crops")
+    cropped = Parallel(jobs, prefer="threads", return_as="generator")(
+        work(sample, cropping, max_frames, detector, scenes, folder) for sample in samples
+    )
+    return list(track(cropped, "Cropping faces", len(samples)))
+
+
+def refuse_unreadable(cropped: Sequence[CroppedSample]) -> None:
+    if errors := [f"{item.sample.name}: {item.error}" for item in cropped if item.error]:
+        raise InputError(listing(f"{counted(len(errors), 'sample')} cannot be read. Mend or remove:", errors))
+
+
+def _crop_sample(
+    sample: Sample, cropping: Cropping, max_frames: int, detector: str | Path, scenes: bool, folder: Path
+) -> CroppedSample:
+    try:
+        if sample.registration:
+            own = {name: matrix.tolist() for name, matrix in read_registration(sample.registration).items()}
+            cropping = cropping.but(registration=Registration.parse({"homographies": own}, str(sample.registration)))
+        # The face is found in colour or infrared even when the model reads neither.
+        wanted = {*cropping.sensors, "color" if "color" in sample.files else "infrared"}
+        files = {channel: file for channel, file in sample.files.items() if channel in wanted} or sample.files
+        try:
+            digests = {channel: content_digest(file) for channel, file in sample.files.items() if channel in files}
+            digest = content_digest(Path(sample.name))
+        except OSError as error:
+            raise InputError(error.strerror) from None
+        finder = detector if detector in ("mtcnn", "box") else content_digest(Path(detector))
+        settings = (cropping.model_dump_json(), max_frames, finder, scenes, sample.box, sample.aligned)
+        entry = folder / f"{key_of(digests, settings, code_digest('faces', 'media'))}.zip"
+        if not entry.exists():
+            cropper = Cropper(cropping, _detector(detector), box=sample.box, aligned=sample.aligned)
+            _write_entry(entry, *cropper.crop_source(files, max_frames), scenes=scenes)
+    except InputError as error:
+        return CroppedSample(sample, error=str(error).removeprefix(f"{sample.name}: "))
+    return replace(_read_entry(sample, entry), digest=digest)
+
+
+def _write_entry(entry: Path, is_video: bool, crops: Iterator[Crop], *, scenes: bool) -> None:
+    index: dict[str, Any] = {"is_video": is_video, "frames": [], "sizes": {}}
+    with replacing(entry) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for position, crop in enumerate(crops):
+            index["frames"].append((crop.frame.index, crop.reason, crop.box, crop.pixels is not None))
+            index["sizes"] = frame_sizes(crop.frame)
+            if crop.pixels is None:
+                continue
+            with archive.open(f"{position}.npy", "w") as member:
+                np.lib.format.write_array(member, crop.pixels)
+            if scenes and crop.face:
+                scene = cut_scene(crop.frame.planes["color"], crop.face)
+                _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(scene.picture, cv2.COLOR_RGB2BGR), _SCENE_JPEG)
+                archive.writestr(f"{position}.jpg", jpeg.tobytes())
+                archive.writestr(f"{position}.json", json.dumps([scene.face.box, scene.face.landmarks.tolist()]))
+        archive.writestr("index.json", json.dumps(index))
+
+
+def _read_entry(sample: Sample, entry: Path) -> CroppedSample:
+    with zipfile.ZipFile(entry) as archive:
+        index = json.loads(archive.read("index.json"))
+    frames = tuple(
+        CroppedFrame(number, reason and Reason(reason), box and tuple(box), has_pixels)
+        for number, reason, box, has_pixels in index["frames"]
+    )
+    sizes = {channel: (width, height) for channel, (width, height) in index["sizes"].items()}
+    return CroppedSample(sample, file=entry, frames=frames, is_video=index["is_video"], sizes=sizes)

@@ -1,0 +1,61 @@
+"""Choosing a model's threshold, and recording what it rests on."""
+
+import logging
+from collections.abc import Sequence
+
+from facepad.data import Sample
+from facepad.data.crops import CroppedSample, crop_samples, refuse_unreadable
+from facepad.data.problems import counted
+from facepad.errors import InputError
+from facepad.evaluation.fingerprints import fingerprints_of, partition
+from facepad.evaluation.scoring import score_samples
+from facepad.metrics import Rule, Scores, choose_threshold, epc_thresholds, summarize
+from facepad.runtime import Calibration, Card, Model, with_card
+
+logger = logging.getLogger(__name__)
+
+
+def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str, *, jobs: int = -1) -> Model:
+    """The same model with its threshold chosen on these samples, or on their dev split if they state one."""
+    rule = Rule.parse(str(rule))
+    candidates = [sample for sample in samples if sample.split == "dev"]
+    candidates = candidates or [sample for sample in samples if sample.split != "eval"]
+    if not candidates:
+        raise InputError("Every sample is in the eval split, and a threshold is never chosen on test data.")
+    cropped = crop_for(model, candidates, jobs)
+    refuse_unreadable(cropped)
+    seen, unseen = partition(cropped, model.card.training_data.fingerprints)
+    if seen and unseen:
+        logger.warning("Leaving out %s whose file or subject the model was trained on.", counted(len(seen), "sample"))
+    card = calibrated_card(model, unseen or seen, rule, counted(len(unseen or seen), "calibration sample"), jobs)
+    if not unseen:
+        warning = "The model was trained on the samples that set this threshold. Expect more errors on new ones."
+        card = card.but(calibration=card.calibration.but(warnings=(warning, *card.calibration.warnings)))
+    return Model(with_card(model.content, card), detector=model.detector_name)
+
+
+def crop_for(model: Model, samples: Sequence[Sample], jobs: int = -1) -> list[CroppedSample]:
+    """Crop samples as this model's own `check` would."""
+    frames, detector = model.card.pooling.max_frames, model.detector_name
+    return crop_samples(samples, model.card.cropping, max_frames=frames, detector=detector, jobs=jobs)
+
+
+def calibrated_card(model: Model, dev: Sequence[CroppedSample], rule: Rule, data: str, jobs: int = -1) -> Card:
+    card = card_at(model.card, score_samples(model, dev, jobs=jobs).frames, rule, data)
+    return card.but(calibration=card.calibration.but(fingerprints=fingerprints_of(dev)))
+
+
+def card_at(card: Card, dev: Scores, rule: Rule, data: str) -> Card:
+    """A card with the threshold that `rule` gives on these scores. `data` says in words where they are from."""
+    threshold = choose_threshold(dev, rule)
+    summary = summarize(threshold, rule, dev, None)
+    calibration = Calibration(
+        rule=str(rule),
+        data=data,
+        # Group values, such as names, are the user's own business and stay out of a file that gets passed on.
+        rates=summary["dev"] | {"groups": {}},
+        epc_thresholds=tuple(epc_thresholds(dev)),
+        warnings=tuple(summary["warnings"]),
+    )
+    tested = sorted(name for name, scores in dev.sorted_by_type.items() if len(scores))
+    return card.but(threshold=threshold, calibration=calibration, tested_attack_types=tuple(tested))

@@ -1,0 +1,23 @@
+"""Telling which samples a model has met before, so that they do not flatter its error rates."""
+
+from collections.abc import Sequence
+
+from facepad.data.crops import CroppedSample
+
+LENGTH = 12
+"""Hexadecimal digits kept of each file's SHA-256: enough to tell millions of files apart, and nothing of a face."""
+
+
+def fingerprints_of(cropped: Sequence[CroppedSample]) -> str:
+    return "".join(sorted({item.digest[:LENGTH] for item in cropped}))
+
+
+def partition(cropped: Sequence[CroppedSample], fingerprints: str) -> tuple[list[CroppedSample], list[CroppedSample]]:
+    """The samples that are among the fingerprinted files or share a subject with one, and the rest."""
+    known = {fingerprints[start : start + LENGTH] for start in range(0, len(fingerprints), LENGTH)}
+    subjects = {item.sample.subject for item in cropped if item.digest[:LENGTH] in known} - {""}
+    seen: list[CroppedSample] = []
+    unseen: list[CroppedSample] = []
+    for item in cropped:
+        (seen if item.digest[:LENGTH] in known or item.sample.subject in subjects else unseen).append(item)
+    return seen, unseen

@@ -1,0 +1,65 @@
+"""Measuring a model at its own threshold, on samples that it has not met."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from facepad.data import Sample
+from facepad.data.problems import counted, listing
+from facepad.evaluation.calibration import crop_for
+from facepad.evaluation.fingerprints import partition
+from facepad.evaluation.scoring import Scored, score_samples
+from facepad.metrics import summarize
+from facepad.runtime import Model
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    summary: dict[str, Any]
+    """The content of metrics.json."""
+    dev: Scored | None
+    eval: Scored
+
+
+def evaluate(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Evaluation:
+    """Error rates on the eval split, or on every sample where none is stated.
+
+    Samples that the model was trained on are left out, and those that set its threshold are reported as dev.
+    """
+    card, warnings = model.card, []
+    if any(sample.split == "eval" for sample in samples):
+        samples = [sample for sample in samples if sample.split in ("dev", "eval")]
+        cropped = crop_for(model, samples, jobs)
+        dev, candidates = ([item for item in cropped if item.sample.split == side] for side in ("dev", "eval"))
+    else:
+        dev, candidates = [], crop_for(model, samples, jobs)
+    trained_on, untrained = partition(candidates, card.training_data.fingerprints)
+    calibrated_on, unseen = partition(untrained, card.calibration.fingerprints)
+    if not unseen:
+        unseen = candidates
+        warnings.append(
+            "The model was trained or calibrated on all of these files or subjects, so these rates flatter it and "
+            "say nothing about new people or cameras. Evaluate it on captures that it has not met."
+        )
+    elif met := len(trained_on) + len(calibrated_on):
+        dev += calibrated_on
+        warnings.append(
+            f"Eval leaves out {counted(met, 'sample')} whose file or subject trained or calibrated the model."
+        )
+    if errors := [f"{item.sample.name}: {item.error}" for item in dev + unseen if item.error]:
+        warnings.append(listing(f"Unreadable, and counted as non-responses: {len(errors)}.", errors, most=10))
+
+    on_dev = score_samples(model, dev, jobs=jobs) if dev else None
+    on_eval = score_samples(model, unseen, embeddings=True, jobs=jobs)
+    summary = summarize(
+        card.threshold,
+        card.calibration.rule,
+        on_dev.frames if on_dev else None,
+        on_eval.frames,
+        dev_videos=on_dev.videos if on_dev else None,
+        eval_videos=on_eval.videos,
+    )
+    summary["dev"] = summary["dev"] or card.calibration.rates or None
+    summary["simulated"] = summary["simulated"] or card.training_data.simulated
+    summary["warnings"] = warnings + summary["warnings"]
+    return Evaluation(summary, on_dev, on_eval)

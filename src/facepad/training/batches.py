@@ -1,0 +1,90 @@
+"""Batches of cached frames. Order and augmentation follow from the seed alone, whatever the number of processes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from facepad.data import Sample
+from facepad.data.crops import CroppedSample
+from facepad.faces import Scene
+from facepad.training.augmentation import jittered, mirrored
+from facepad.training.preparation import Prepared
+from facepad.training.recipe import Recipe
+from facepad.vocabulary import attack_family
+
+
+class Batch(NamedTuple):
+    crops: Tensor
+    """uint8 [N, V, S, S, P]."""
+    bona_fide: Tensor
+    family: Tensor
+    variant: Tensor
+    """Twice the frame's number, plus one if it is mirrored; -1 when it was changed in any other way."""
+
+
+Draw = tuple[int, tuple[int, ...] | None]
+"""A frame's number, and the seed of its augmentation or None."""
+
+
+class Frames(Dataset[tuple[np.ndarray, np.float32, int, int]]):
+    def __init__(self, cropped: Sequence[CroppedSample], prepared: Prepared, recipe: Recipe) -> None:
+        self.rows = [(item, position) for item in cropped for position in item.cut_positions]
+        self._cropping, self._families = prepared.cropping, prepared.families
+        self._recipe = recipe
+        self._bona_fide_rows = [
+            (item, place) for item, place in self.rows if item.sample.bona_fide and not item.sample.aligned
+        ]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, draw: Draw) -> tuple[np.ndarray, np.float32, int, int]:
+        number, seed = draw
+        item, position = self.rows[number]
+        bona_fide, family = item.sample.bona_fide, self._family(item.sample)
+        augment = "none" if seed is None else self._recipe.training.augment
+        rng = np.random.default_rng(seed or 0)
+        variant = -1
+        if augment == "capture" and not item.sample.aligned:
+            from facepad.training.capture_augmentation import augment as augment_capture
+
+            def other_scene() -> Scene:
+                other, other_position = self._bona_fide_rows[rng.integers(len(self._bona_fide_rows))]
+                return other.scene(other_position)
+
+            crops, bona_fide, family = augment_capture(
+                item.scene(position), bona_fide, family, other_scene, self._cropping, rng
+            )
+        else:
+            flip = augment != "none" and rng.random() < 0.5
+            crops = mirrored(item.pixels(position)) if flip else item.pixels(position)
+            if augment in ("none", "flip"):
+                variant = 2 * number + flip
+            else:
+                crops = jittered(crops, self._cropping.planes, rng)
+        return crops, np.float32(bona_fide), self._families.index(family) if family in self._families else -1, variant
+
+    def _family(self, sample: Sample) -> str:
+        return "" if sample.bona_fide else attack_family(sample.attack_type, self._recipe.families)
+
+
+def collate(rows: list[tuple[np.ndarray, np.float32, int, int]]) -> Batch:
+    return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
+
+
+def training_draws(count: int, steps: int, batch_size: int, seed: int, epoch: int) -> Iterator[list[Draw]]:
+    """Full batches from shuffled passes over `count` frames, as many passes as the steps take."""
+    rng = np.random.default_rng((seed, epoch))
+    order = np.concatenate([rng.permutation(count) for _ in range(-(-steps * batch_size // count))])
+    for start in range(0, steps * batch_size, batch_size):
+        yield [(int(order[place]), (seed, epoch, place)) for place in range(start, start + batch_size)]
+
+
+def dev_draws(count: int, limit: int, batch_size: int) -> list[list[Draw]]:
+    """The same mixed batches every epoch: some losses weigh the classes within a batch."""
+    order = np.random.default_rng(0).permutation(count)[:limit]
+    return [[(int(number), None) for number in part] for part in np.array_split(order, -(-len(order) // batch_size))]

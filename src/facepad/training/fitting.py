@@ -1,0 +1,174 @@
+"""The training loop of every network: on any device, repeatable, and resumed after a kill."""
+
+import hashlib
+import logging
+import math
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from facepad.data.cache import cache_section, code_digest, key_of
+from facepad.errors import FacepadError
+from facepad.files import replacing
+from facepad.networks import Targets
+from facepad.progress import track
+from facepad.training.batches import Batch, Draw, Frames, collate, dev_draws, training_draws
+from facepad.training.objective import FrozenFeatures, Objective
+from facepad.training.preparation import Prepared
+from facepad.training.recipe import Recipe, TrainingTable
+
+logger = logging.getLogger(__name__)
+
+WARM_UP_SHARE = 0.05
+
+
+class Trainer:
+    def __init__(self, network: nn.Module, prepared: Prepared, recipe: Recipe, seed: int) -> None:
+        self.settings, self.seed = recipe.training, seed
+        self.accelerator = Accelerator(cpu=not torch.accelerator.is_available())
+        self.device, processes = self.accelerator.device, self.accelerator.num_processes
+        if self.settings.batch_size % processes:
+            raise FacepadError(f"training.batch_size must be a multiple of the {processes} processes that share it.")
+        self.train, self.dev = Frames(prepared.train, prepared, recipe), Frames(prepared.dev, prepared, recipe)
+        self.steps = self.settings.steps_per_epoch or math.ceil(len(self.train) / self.settings.batch_size)
+        self.checkpoint = _checkpoint_file(network, prepared, recipe, seed)
+        self._frozen_train, self._frozen_dev = FrozenFeatures(len(self.train)), FrozenFeatures(len(self.dev))
+
+        if self.device.type == "cuda" and processes > 1:
+            network = nn.SyncBatchNorm.convert_sync_batchnorm(network)
+        self.objective = Objective(network, prepared.has_depth_targets)
+        self.objective.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.optimizer = _optimizer(network, self.settings)
+        self._distributed = self.accelerator.prepare_model(self.objective)
+
+    def fit(self) -> int:
+        """Train, leave the network on the CPU with the weights of its best epoch on dev, and give that epoch."""
+        best: dict[str, Any] = {"loss": math.inf}
+        done = 0
+        if self.checkpoint.exists():
+            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+            self.objective.load_state_dict(state["weights"], strict=False)
+            self.optimizer.load_state_dict(state["optimizer"])
+            done, best = state["epoch"], state["best"]
+            logger.info("Resuming after epoch %d.", done)
+        for epoch in range(done + 1, self.settings.epochs + 1):
+            train_loss, dev_loss = self.run_epoch(epoch), self.dev_loss()
+            logger.info("Epoch %d of %d: loss %.4f, on dev %.4f", epoch, self.settings.epochs, train_loss, dev_loss)
+            if not math.isfinite(train_loss):
+                break
+            weights = self._learned_weights()
+            if dev_loss < best["loss"]:
+                best = {"loss": dev_loss, "epoch": epoch, "weights": weights}
+            if self.accelerator.is_main_process and epoch < self.settings.epochs:
+                state = {"epoch": epoch, "best": best, "weights": weights, "optimizer": self.optimizer.state_dict()}
+                with replacing(self.checkpoint) as partial, partial.open("wb") as file:
+                    torch.save(state, file)
+        self.accelerator.wait_for_everyone()
+        self.checkpoint.unlink(missing_ok=True)
+        if "weights" not in best:
+            raise FacepadError("Training diverged: the loss is not a number. Lower training.learning_rate.")
+        self.objective.load_state_dict(best["weights"], strict=False)
+        if hasattr(self.objective.network, "select"):
+            self._select_on_dev()
+        self.objective.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        self.accelerator.free_memory()
+        return int(best["epoch"])
+
+    def run_epoch(self, epoch: int) -> float:
+        """One epoch of updates; gives their mean loss."""
+        rank, processes = self.accelerator.process_index, self.accelerator.num_processes
+        # Seeding each epoch makes a resumed run draw the same dropout as an unbroken one.
+        torch.manual_seed(int(key_of(self.seed, epoch, rank)[:15], 16))
+        draws = training_draws(len(self.train), self.steps, self.settings.batch_size, self.seed, epoch)
+        batches = self._batches(self.train, [batch[rank::processes] for batch in draws])
+        self._distributed.train()
+        total = torch.zeros((), device=self.device)
+        for step, batch in enumerate(track(batches, f"Epoch {epoch}", self.steps), (epoch - 1) * self.steps):
+            for group in self.optimizer.param_groups:
+                group["lr"] = self._learning_rate(step)
+            with self._autocast():
+                loss = self._distributed(batch, self._frozen_train)
+            self.optimizer.zero_grad()
+            self.accelerator.backward(loss)
+            self.optimizer.step()
+            total += loss.detach()
+        return float(self.accelerator.reduce(total, "mean")) / self.steps
+
+    def dev_loss(self) -> float:
+        with torch.no_grad(), self._autocast():
+            losses = [self.objective(batch, self._frozen_dev).float() for batch in self._dev_batches()]
+        # Every process must keep the same epoch.
+        return float(self.accelerator.reduce(torch.stack(losses).mean(), "mean"))
+
+    def _select_on_dev(self) -> None:
+        """Let a network with several candidates inside keep the best."""
+        outputs, bona_fide, family = [], [], []
+        with torch.no_grad():
+            for batch in self._dev_batches():
+                outputs.append(self.objective.predict(batch, self._frozen_dev)[0])
+                bona_fide.append(batch.bona_fide)
+                family.append(batch.family)
+        joined = {name: torch.cat([output[name] for output in outputs]) for name in outputs[0]}
+        self.objective.network.select(joined, Targets(torch.cat(bona_fide), torch.cat(family), torch.empty(0)))
+
+    def _dev_batches(self) -> Iterator[Batch]:
+        self.objective.eval()
+        return self._batches(self.dev, dev_draws(len(self.dev), self.settings.dev_frames, self.settings.batch_size))
+
+    def _batches(self, frames: Frames, draws: list[list[Draw]]) -> Iterator[Batch]:
+        # On a CPU, loading beside the network would only take its cores away.
+        on_cuda = self.device.type == "cuda"
+        workers = min((os.cpu_count() or 1) // self.accelerator.num_processes, 12) if on_cuda else 0
+        loader = DataLoader(frames, batch_sampler=draws, collate_fn=collate, num_workers=workers, pin_memory=on_cuda)
+        for batch in loader:
+            on_device = (tensor.to(self.device, non_blocking=on_cuda) for tensor in batch[:-1])
+            yield Batch(*on_device, variant=batch.variant)  # type: ignore[misc]
+
+    def _learning_rate(self, step: int) -> float:
+        if self.settings.schedule == "constant":
+            return self.settings.learning_rate
+        share = (step + 0.5) / (self.steps * self.settings.epochs)
+        return self.settings.learning_rate * min(share / WARM_UP_SHARE, (1 + math.cos(math.pi * share)) / 2)
+
+    def _autocast(self) -> torch.autocast:
+        native = (
+            torch.cuda.is_bf16_supported(including_emulation=False)
+            if self.device.type == "cuda"
+            else self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        )
+        kind = "cuda" if self.device.type == "cuda" else "cpu"
+        return torch.autocast(kind, torch.bfloat16, enabled=self.settings.mixed_precision and native)
+
+    def _learned_weights(self) -> dict[str, Tensor]:
+        """A copy of all that training can change."""
+        fixed = {name for name, weight in self.objective.named_parameters() if not weight.requires_grad}
+        return {name: value.cpu().clone() for name, value in self.objective.state_dict().items() if name not in fixed}
+
+
+def _optimizer(network: nn.Module, settings: TrainingTable) -> torch.optim.Optimizer:
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    if settings.optimizer == "sgd":
+        return torch.optim.SGD(weights, settings.learning_rate, settings.momentum, weight_decay=settings.weight_decay)
+    adam = torch.optim.Adam if settings.optimizer == "adam" else torch.optim.AdamW
+    return adam(weights, settings.learning_rate, (settings.momentum, 0.999), weight_decay=settings.weight_decay)
+
+
+def _checkpoint_file(network: nn.Module, prepared: Prepared, recipe: Recipe, seed: int) -> Path:
+    """Named after all that decides the run, so that only the very same run resumes from it."""
+    data = [[(item.file.name, item.sample.category) for item in side] for side in (prepared.train, prepared.dev)]
+    start = _weights_digest(network.state_dict().values())
+    key = key_of(recipe.model_dump_json(), seed, data, start, code_digest("networks", "training"))
+    return cache_section("checkpoints") / f"{key}.pt"
+
+
+def _weights_digest(weights: Iterable[Tensor]) -> str:
+    digest = hashlib.sha256()
+    for weight in weights:
+        digest.update(weight.detach().cpu().numpy().tobytes())
+    return digest.hexdigest()

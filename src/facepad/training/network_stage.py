@@ -1,0 +1,106 @@
+"""The network stage: build it, fit it, and turn it into a graph that is proven to agree with it."""
+
+import io
+import warnings
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from facepad.errors import FacepadError, InputError
+from facepad.faces import aligned_landmarks
+from facepad.heads import IR_VERSION, OPSET
+from facepad.inference import open_session
+from facepad.networks import Task, build_network
+from facepad.runtime import EvidenceMap
+from facepad.training.fitting import Trainer
+from facepad.training.graphs import Stage
+from facepad.training.objective import network_input
+from facepad.training.preparation import Prepared
+from facepad.training.recipe import Recipe
+
+OUTPUTS = ("score", "embedding", "attack_scores", "map")
+TOLERANCE = 2e-3
+"""Of each output's largest value."""
+
+
+def new_network(recipe: Recipe, prepared: Prepared, seed: int) -> Any:
+    cropping = prepared.cropping
+    landmarks = aligned_landmarks(cropping)
+    task = Task(cropping.planes, len(cropping.views), cropping.clip, cropping.size, prepared.families, landmarks)
+    torch.manual_seed(seed)
+    return build_network(recipe.network or {}, task)
+
+
+def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
+    network = new_network(recipe, prepared, seed)
+    learns = any(weight.requires_grad for weight in network.parameters())
+    notes = []
+    if learns:
+        if all(item.sample.bona_fide for item in prepared.train):
+            raise InputError(
+                f"Recipe {recipe.name} learns from attacks, and the data has none with a usable face. "
+                "Add some, or use `--recipe one-class` or `facepad adapt`, which need bona fide captures alone."
+            )
+        epoch = Trainer(network, prepared, recipe, seed).fit()
+        notes.append(f"Kept epoch {epoch} of {recipe.training.epochs}.")
+    elif recipe.head is None:
+        raise InputError(f"Recipe {recipe.name} has a frozen network, so it needs a [head].")
+
+    spread = prepared.train[:: max(len(prepared.train) // 4, 1)]
+    crops = np.stack([item.pixels(item.cut_positions[0])[..., : len(prepared.cropping.planes)] for item in spread])
+    graph = export_network(network, crops)
+    outputs = {output.name for output in graph.graph.output}
+    names = getattr(network, "map_names", ())
+    views = getattr(network, "map_views", (0,) * len(names))
+    return Stage(
+        graph,
+        is_fixed=not learns,
+        families=prepared.families if "attack_scores" in outputs else (),
+        maps=tuple(EvidenceMap(name=name, view=view) for name, view in zip(names, views, strict=True)),
+        notes=(*notes, *getattr(network, "notes", ())),
+        licences=tuple(getattr(network, "licences", ())),
+    )
+
+
+class _Deployed(nn.Module):
+    """A network as the graph has it: bytes in, public outputs out."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, crops: Tensor) -> dict[str, Tensor]:
+        outputs = self.network(network_input(crops))
+        return {name: outputs[name] for name in OUTPUTS if name in outputs}
+
+
+def export_network(network: nn.Module, crops: np.ndarray) -> onnx.ModelProto:
+    """The graph of a network, checked against it on these uint8 crops [N, V, S, S, P]."""
+    deployed, examples = _Deployed(network).eval(), torch.from_numpy(crops)
+    file = io.BytesIO()
+    with torch.no_grad(), warnings.catch_warnings():
+        # The tracing exporter warns of its age and of every Python condition. It is many times faster than its
+        # successor, and the comparison below, at another batch size, is the real check.
+        warnings.simplefilter("ignore")
+        expected = deployed(examples)
+        torch.onnx.export(
+            deployed,
+            (examples[:1],),
+            file,  # type: ignore[arg-type]
+            input_names=["crops"],
+            output_names=list(expected),
+            dynamic_axes={name: {0: "batch"} for name in ("crops", *expected)},
+            opset_version=OPSET,
+            dynamo=False,
+        )
+    values = open_session(file.getvalue(), torch.get_num_threads()).run(list(expected), {"crops": crops})
+    for (name, source), value in zip(expected.items(), values, strict=True):
+        allowed = TOLERANCE * max(float(source.abs().max()), 1) if source.numel() else 0
+        if value.shape != source.shape or not np.allclose(value, source.numpy(), rtol=0, atol=allowed):
+            raise FacepadError(f"The exported graph's {name} disagrees with the network's, so no model was written.")
+    graph = onnx.load_from_string(file.getvalue())
+    graph.ir_version = IR_VERSION
+    return graph

@@ -1,0 +1,73 @@
+"""From a recipe and a split to a calibrated model."""
+
+from collections import Counter
+from pathlib import Path
+
+from facepad.data import Split
+from facepad.data.crops import crop_samples
+from facepad.errors import InputError, require_extra
+from facepad.evaluation import calibrated_card, fingerprints_of
+from facepad.metrics import Rule
+from facepad.runtime import Calibration, Card, Model, TrainingData, with_card
+from facepad.training.graphs import Stage
+from facepad.training.head_stage import add_head
+from facepad.training.preparation import Prepared, prepare
+from facepad.training.recipe import Recipe
+from facepad.vocabulary import marks_simulated
+
+MTCNN_LICENCE = "Face detector: MTCNN, whose weights are not for commercial use. A YuNet file can take its place."
+
+
+def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path = "mtcnn", jobs: int = -1) -> Model:
+    """Fit each stage on `split.train`, and choose settings, the epoch and the threshold on `split.dev`.
+
+    `jobs` is the number of threads that crop and describe faces. Save the model with `Model.save`.
+    """
+    if recipe.network:
+        require_extra("train")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"A seed is a whole number from 0 to {2**32 - 1}, not {seed}.")
+    prepared = prepare(recipe, split, detector, jobs)
+    stage = None
+    if recipe.network:
+        from facepad.training.network_stage import fit_network
+
+        stage = fit_network(recipe, prepared, seed)
+    if stage is None or recipe.head:
+        stage = add_head(recipe, prepared, stage, seed, jobs)
+
+    card = _card(recipe, prepared, stage, split.description, seed)
+    if detector == "mtcnn" and not all(item.sample.aligned for item in prepared.train):
+        card = card.but(licences=(*card.licences, MTCNN_LICENCE))
+    model = Model(with_card(stage.graph, card), threads=1, detector=detector)
+    dev = prepared.dev
+    if prepared.has_depth_targets:
+        samples = [item.sample for item in dev]
+        dev = crop_samples(samples, card.cropping, max_frames=card.pooling.max_frames, detector=detector, jobs=jobs)
+    card = calibrated_card(model, dev, Rule.parse(recipe.threshold), "the dev split", jobs)
+    return Model(with_card(stage.graph, card), detector=detector)
+
+
+def _card(recipe: Recipe, prepared: Prepared, stage: Stage, description: str, seed: int) -> Card:
+    """The card before calibration."""
+    samples = [item.sample for item in prepared.train]
+    return Card(
+        recipe_name=recipe.name,
+        threshold=0,
+        cropping=prepared.cropping,
+        descriptor=recipe.descriptor.name if recipe.descriptor else None,
+        pooling=recipe.pooling,
+        attack_families=stage.families,
+        maps=stage.maps,
+        calibration=Calibration(rule=recipe.threshold, data="none"),
+        training_data=TrainingData(
+            description=description,
+            counts=dict(sorted(Counter(sample.category for sample in samples).items())),
+            simulated=any(marks_simulated(sample.groups.get("simulated", "")) for sample in samples),
+            fingerprints=fingerprints_of(prepared.train),
+        ),
+        recipe=recipe.model_dump(mode="json", exclude_none=True),
+        seed=seed,
+        licences=(*stage.licences, "Training data: its own terms carry over to this model."),
+        notes=stage.notes,
+    )

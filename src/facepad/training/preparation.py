@@ -1,0 +1,113 @@
+"""Fitting a recipe's cropping to the data at hand, and cropping that data."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from facepad.data import Sample, Split, read_registration
+from facepad.data.crops import CroppedSample, crop_samples, refuse_unreadable
+from facepad.data.problems import counted, listing
+from facepad.data.splits import require_classes
+from facepad.errors import InputError
+from facepad.faces import Cropping, Registration
+from facepad.media import open_recording
+from facepad.training.recipe import Recipe
+from facepad.vocabulary import CHANNELS, UNSPECIFIED, attack_family
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Cropped training data. Every sample in `train` has at least one usable frame."""
+
+    cropping: Cropping
+    """What the model will read."""
+    train: list[CroppedSample]
+    dev: list[CroppedSample]
+    families: tuple[str, ...]
+    has_depth_targets: bool
+    """The crops end in a depth plane that only the loss sees."""
+
+
+def prepare(recipe: Recipe, split: Split, detector: str | Path = "mtcnn", jobs: int = -1) -> Prepared:
+    samples = split.train + split.dev
+    cropping = resolve_cropping(recipe, samples)
+    has_depth_targets = (
+        recipe.training.depth_targets
+        and "depth" not in cropping.channels
+        and all("depth" in sample.files for sample in samples)
+    )
+    cropped = crop_samples(
+        samples,
+        cropping.but(channels=(*cropping.channels, "depth")) if has_depth_targets else cropping,
+        max_frames=recipe.pooling.max_frames,
+        detector=detector,
+        scenes=recipe.training.augment == "capture",
+        jobs=jobs,
+    )
+    refuse_unreadable(cropped)
+    _report_unusable(cropped)
+    train = [item for item in cropped[: len(split.train)] if item.cut_positions]
+    dev = _without_copies(cropped[len(split.train) :], train)
+    try:
+        require_classes({"train": _usable(train), "dev": _usable(dev)})
+    except InputError as error:
+        raise InputError(f"Counting only samples with a usable face: {error}") from None
+    types = {item.sample.attack_type for item in train if not item.sample.bona_fide} - {UNSPECIFIED, ""}
+    families = tuple(sorted({attack_family(name, recipe.families) for name in types}))
+    return Prepared(cropping.but(registration=_shared_registration(cropped)), train, dev, families, has_depth_targets)
+
+
+def resolve_cropping(recipe: Recipe, samples: Sequence[Sample]) -> Cropping:
+    table = recipe.crop.model_dump()
+    if isinstance(recipe.crop.channels, str):
+        visible = "color" if recipe.crop.channels == "available-color" else "gray"
+        present = {channel for sample in samples for channel in sample.files}
+        table["channels"] = [visible if channel == "color" else channel for channel in CHANNELS if channel in present]
+    cropping = Cropping.parse(table, f"Recipe {recipe.name}, [crop]")
+    lacking = [
+        f"{sample.name}: no {sensor}" for sample in samples for sensor in cropping.sensors if sensor not in sample.files
+    ]
+    if lacking:
+        raise InputError(listing("Some samples lack a channel. Add it, or choose others with --channels:", lacking))
+    if cropping.clip > 1 and not any(open_recording(sample.files).is_video for sample in samples):
+        return cropping.but(clip=1)
+    return cropping
+
+
+def _shared_registration(cropped: Sequence[CroppedSample]) -> Registration | None:
+    """The registration of the one rig that recorded all the data, which the model then applies by itself."""
+    files = {item.sample.registration for item in cropped}
+    if len(files) > 1:
+        logger.warning("The data has several registrations, so the model keeps none and needs registered channels.")
+    if len(files) > 1 or (file := files.pop()) is None:
+        return None
+    homographies = {channel: matrix.tolist() for channel, matrix in read_registration(file).items()}
+    return Registration.parse({"homographies": homographies, "sizes": cropped[0].sizes}, str(file))
+
+
+def _usable(cropped: Sequence[CroppedSample]) -> list[Sample]:
+    return [item.sample for item in cropped if item.cut_positions]
+
+
+def _report_unusable(cropped: Sequence[CroppedSample]) -> None:
+    reasons = Counter(frame.reason for item in cropped for frame in item.frames if not frame.has_pixels)
+    if reasons:
+        total = counted(sum(len(item.frames) for item in cropped), "frame")
+        causes = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
+        logger.warning("Skipping %d of %s: %s. `facepad data inspect` lists them.", reasons.total(), total, causes)
+
+
+def _without_copies(dev: Sequence[CroppedSample], train: Sequence[CroppedSample]) -> list[CroppedSample]:
+    """Dev without copies of training files, which the split could not see by their names."""
+    originals = {item.digest: item.sample for item in train}
+    copies = [item for item in dev if item.digest in originals]
+    if any(item.sample.split == "dev" for item in copies):
+        pairs = [f"{item.sample.name} = {originals[item.digest].name}" for item in copies]
+        raise InputError(listing("The split leaks: these dev files are copies of training files.", pairs))
+    if copies:
+        logger.warning("Leaving out of dev %s with a copy in train.", counted(len(copies), "file"))
+    return [item for item in dev if item.digest not in originals]
