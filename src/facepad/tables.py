@@ -55,7 +55,7 @@ class Table:
         """Whether the rest of the file leaves open that the mark in 1,234 or 1.234 separates thousands."""
         if "," in number:
             return self.delimiter != ";" and not self._shows_decimal_commas
-        return self._shows_decimal_commas
+        return self.delimiter != "," and self._shows_decimal_commas
 
     @cached_property
     def _shows_decimal_commas(self) -> bool:
@@ -127,7 +127,7 @@ def parse_table(text: str, known_columns: Collection[str], name: str) -> Table |
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     """Write UTF-8 CSV atomically. Text never runs as a formula, so pass numbers as numbers. Absent cells stay empty."""
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_guarded, columns))
         writer.writerows([_guarded(row.get(column)) for column in columns] for row in rows)

@@ -43,12 +43,12 @@ def rates(scores: Scores, threshold: float) -> dict[str, Any]:
 
 
 def rates_by_group(scores: Scores, threshold: float) -> dict[str, dict[str, dict[str, Any]]]:
-    """`rates` for each value of each group column. A column of more than `MAX_GROUP_VALUES` values is no group."""
+    """`rates` for each value of each group column that has from 2 to `MAX_GROUP_VALUES` values."""
     bare = Scores(scores.score, scores.bona_fide, scores.attack_type)
     return {
         name: {value: rates(bare.where(rows), threshold) for value, rows in rows_by_value(values).items()}
         for name, values in scores.columns.items()
-        if name not in RESERVED_COLUMNS and values.any() and len(set(values)) <= MAX_GROUP_VALUES
+        if name not in RESERVED_COLUMNS and 1 < len(set(values)) <= MAX_GROUP_VALUES
     }
 
 

@@ -1,0 +1,71 @@
+"""`facepad metrics`, and the table of rates that other commands print too."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from facepad.cli.console import console, plain, print_json, say
+from facepad.cli.options import BonaFideLabel, JsonFlag
+from facepad.report import wording
+
+
+def metrics(
+    dev: Annotated[Path, typer.Argument(help="The score file on which the threshold is chosen.")],
+    eval: Annotated[Path | None, typer.Argument(help="A score file to which that threshold is applied.")] = None,
+    at: Annotated[
+        str, typer.Option(metavar="RULE", help="eer, min-hter, bpcer=R, apcer=R (the worst type) or threshold=T.")
+    ] = "eer",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write metrics.json and report.html here.")
+    ] = None,
+    bona_fide_label: BonaFideLabel = None,
+    json: JsonFlag = False,
+) -> None:
+    """Error rates from anyone's score files. A higher score must mean bona fide."""
+    from facepad.metrics import Rule, choose_threshold, read_scores, summarize, write_summary
+
+    rule = Rule.parse(at)
+    dev_scores = read_scores(dev, bona_fide_label=bona_fide_label)
+    eval_scores = read_scores(eval, bona_fide_label=bona_fide_label) if eval else None
+    summary = summarize(choose_threshold(dev_scores, rule), rule, dev_scores, eval_scores)
+    if json:
+        print_json(summary)
+    else:
+        print_summary(summary)
+    if output:
+        from facepad.report import write_report
+
+        write_summary(output / "metrics.json", summary)
+        title = f"Scores of {(eval or dev).name}"
+        write_report(output / "report.html", title=title, summary=summary, dev=dev_scores, eval=eval_scores)
+        say(f"Wrote {output / 'metrics.json'} and {output / 'report.html'}")
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    """Print the result of `metrics.summarize` as tables, followed by its warnings."""
+    simulated = ", on SIMULATED data" if summary["simulated"] else ""
+    console.print(plain(f"Threshold {summary['threshold']} ({summary['rule']}){simulated}"))
+    videos = wording.videos_of(summary)
+    for level, splits in [(", by frame" if videos else "", wording.splits_of(summary)), (", by video", videos)]:
+        if splits:
+            _print_table(f"Rates{level}", list(splits), wording.rate_rows(splits))
+            _print_table(f"APCER of each type{level}", list(splits), wording.type_rows(splits))
+            console.print(plain(wording.resampling(splits)), style="dim")
+    for warning in summary["warnings"]:
+        console.print(plain(f"Warning: {warning}"), style="yellow")
+
+
+def _print_table(heading: str, splits: list[str], rows: list[wording.Row]) -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    columns = [Column(heading, overflow="fold")]
+    for split in splits:
+        columns += [Column(split, justify="right", no_wrap=True), Column(style="dim", overflow="fold")]
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for row in rows:
+        name = f"{row.name}: {row.meaning}" if row.meaning else row.name
+        table.add_row(plain(name), *(text for cell in row.cells for text in (cell.value, cell.interval)))
+    if rows:
+        console.print(table)
