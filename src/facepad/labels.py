@@ -1,5 +1,6 @@
 """What the label and attack type of a row mean, in a manifest or a score file."""
 
+import difflib
 import re
 
 from facepad.errors import InputError
@@ -26,7 +27,9 @@ def attack_type_of(label: str, stated_type: str, bona_fide_label: str | None = N
     if code and bona_fide_label is None:
         raise InputError(f"datasets disagree on what the label {label!r} means; use words, or give --bona-fide-label")
     if not (code or word in ATTACK_WORDS or names_attack_type(word)):
-        raise InputError(f"the label {label[:40]!r} is not known; write bona_fide, or attack with an attack_type")
+        raise InputError(
+            f"the label {label[:40]!r} is not known{suggestion(label)}; write bona_fide, or attack with an attack_type"
+        )
     family = known_family(word)
     if kind in BONA_FIDE_WORDS or (family and known_family(kind) not in (family, None)):
         raise contradiction
@@ -38,6 +41,13 @@ def names_attack_type(text: str) -> bool:
     word = as_word(text)
     doubtful = _NEGATIONS.intersection(re.split(r"[\W\d_]+", word)) or word.startswith(("nomask", "unmask"))
     return bool(known_family(word)) and not doubtful and not any(real in word for real in BONA_FIDE_WORDS)
+
+
+def suggestion(text: str) -> str:
+    """A hint at the class that a misspelt word may stand for, or nothing."""
+    classes = sorted({*BONA_FIDE_WORDS, *ATTACK_WORDS, "print", "replay", "mask"})
+    close = difflib.get_close_matches(as_word(text)[:40], classes, n=1, cutoff=0.7)
+    return f" (did you mean {close[0]!r}?)" if close else ""
 
 
 def _code(label: str) -> str | None:

@@ -6,18 +6,23 @@ from collections.abc import Callable, Hashable, Sequence
 
 from facepad.data.sample import Sample
 
-# A stratum is a class (True for bona fide) or an attack type.
-Stratum = bool | str
+# A stratum is a class (True for bona fide), an attack type, or None for the samples wanted in the last part.
+Stratum = bool | str | None
 
-# Costs, in order of what matters: a class in every part, a type in the first part, a type in the others, the shares.
-_MISSING_CLASS, _MISSING_TYPE_IN_FIRST, _MISSING_TYPE = 1e6, 1e3, 10.0
+# Costs, in order of what matters: a wanted sample in the last part, a class in every part, a type in the first part,
+# a type in the others, and last the shares.
+_MISSING_WANTED, _MISSING_CLASS, _MISSING_TYPE_IN_FIRST, _MISSING_TYPE = 1e8, 1e6, 1e3, 10.0
 # Deals this close in cost count as equal, which leaves the choice to the seed. It is about 2.5 points of share.
 _TOLERANCE = 0.004
 _MOST_ATTEMPTS, _UNITS_OVER_ALL_ATTEMPTS, _MOST_PASSES = 20, 2000, 10
 
 
 def deal(
-    samples: Sequence[Sample], shares: Sequence[float], seed: int, unit_of: Callable[[Sample], Hashable]
+    samples: Sequence[Sample],
+    shares: Sequence[float],
+    seed: int,
+    unit_of: Callable[[Sample], Hashable],
+    wanted_last: Callable[[Sample], bool] | None = None,
 ) -> list[list[Sample]]:
     """One part for each share, never dividing a unit. The order of `samples` has no bearing on who goes where."""
     units: dict[Hashable, Counter[Stratum]] = {}
@@ -26,6 +31,8 @@ def deal(
         counts[sample.bona_fide] += 1
         if not sample.bona_fide:
             counts[sample.category] += 1
+        if wanted_last and wanted_last(sample):
+            counts[None] += 1
     keys = sorted(units, key=str)
     generator = random.Random(seed)
     attempts = max(1, min(_MOST_ATTEMPTS, _UNITS_OVER_ALL_ATTEMPTS // max(1, len(keys))))
@@ -48,6 +55,8 @@ def _attempt(
 
     def cost(part: int, stratum: Stratum, count: int) -> float:
         is_class = isinstance(stratum, bool)
+        if count == 0 and stratum is None:
+            return _MISSING_WANTED if part == len(shares) - 1 else _MISSING_TYPE
         if count == 0:
             return _MISSING_CLASS if is_class else _MISSING_TYPE if part else _MISSING_TYPE_IN_FIRST
         return (count / totals[stratum] - shares[part]) ** 2 / shares[part] / (1 if is_class else len(totals))

@@ -1,16 +1,16 @@
 """Samples from a tree of folders whose names give the class, and perhaps the attack type, subject and split."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
-from facepad.data.labels import SIDE_OF_WORD, names_attack_type, suggestion
 from facepad.data.problems import counted, listing
-from facepad.data.sample import Sample
+from facepad.data.sample import SIDE_OF_WORD, Sample
 from facepad.errors import InputError
+from facepad.labels import names_attack_type, suggestion
 from facepad.vocabulary import ATTACK_WORDS, BONA_FIDE_WORDS, CHANNELS, UNSPECIFIED, Channel, as_word
 
 Folders = tuple[str, ...]
@@ -38,7 +38,7 @@ def read_folder(root: Path) -> list[Sample]:
     if not captures:
         raise InputError(f"{root} holds no pictures or videos. Put them in folders such as bona_fide/ and print/.")
     # Folders that hold everything, as an unpacked archive has, cannot tell subjects apart.
-    wrappers = len(os.path.commonprefix(list(captures)))
+    wrappers = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, zip(*captures, strict=False)))
     bona_fide = [folders for folders in captures if BONA_FIDE_WORDS.intersection(map(as_word, folders))]
     neutral = {as_word(name) for folders in bona_fide for name in folders}
     people = {as_word(name) for folders in bona_fide for name in _plain_names(folders[wrappers:])[:1]}

@@ -2,31 +2,25 @@
 
 import math
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from facepad.data.labels import SIDE_OF_WORD, names_attack_type, suggestion
 from facepad.data.problems import counted, listing
-from facepad.data.sample import Sample
+from facepad.data.sample import SIDE_OF_WORD, Sample
 from facepad.errors import InputError
+from facepad.labels import TRUTH, attack_type_of
 from facepad.tables import Table, read_table, write_table
 from facepad.vocabulary import (
     ATTACK,
-    ATTACK_WORDS,
     BONA_FIDE,
-    BONA_FIDE_WORDS,
     CHANNELS,
     UNSPECIFIED,
     Channel,
     as_word,
-    known_family,
 )
 
 _CHANNEL_OF_COLUMN: dict[str, Channel] = {"path": "color", "colour": "color", **{name: name for name in CHANNELS}}
 _COLUMNS = (*_CHANNEL_OF_COLUMN, "label", "attack_type", "subject", "split", "aligned", "box", "registration")
-_NO_TYPE = {"", "_", "none", "na", "n/a", "nan", "null"}
-_TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
 def read_manifest(path: Path, bona_fide_label: str | None = None) -> list[Sample]:
@@ -68,11 +62,15 @@ def _sample(
             faults.append("two columns name different colour files; keep one")
     if not any(row.get(column) for column in _CHANNEL_OF_COLUMN):
         faults.append("no file is named")
-    attack_type = _attack_type(row["label"], row.get("attack_type", ""), bona_fide_label, faults)
+    try:
+        attack_type = as_word(attack_type_of(row["label"], row.get("attack_type", ""), bona_fide_label))
+    except InputError as error:
+        attack_type = UNSPECIFIED
+        faults.append(str(error))
     split, aligned = as_word(row.get("split", "")), as_word(row.get("aligned") or "no")
     if split and split not in SIDE_OF_WORD:
         faults.append(f"the split {row['split']!r} is not train, dev or eval")
-    if aligned not in _TRUTH:
+    if aligned not in TRUTH:
         faults.append(f"aligned is {row['aligned']!r}, not yes or no")
     return Sample(
         files=files,
@@ -81,7 +79,7 @@ def _sample(
         subject=row.get("subject", ""),
         split=SIDE_OF_WORD.get(split, ""),
         groups={column: text for column, text in row.items() if column and text and column not in _COLUMNS},
-        aligned=_TRUTH.get(aligned, False),
+        aligned=TRUTH.get(aligned, False),
         box=_box(row["box"], table, faults) if row.get("box") else None,
         registration=_file(row["registration"], folder, faults) if row.get("registration") else None,
     )
@@ -94,34 +92,6 @@ def _file(text: str, folder: Path, faults: list[str]) -> Path | None:
         return Path(path)
     faults.append(f"there is no file {text!r} (paths start at the manifest's folder)")
     return None
-
-
-def _code(word: str) -> str | None:
-    """The plain form of a label that does not tell its class: a number or a truth value."""
-    if number := re.fullmatch(r"\+?(-?\d+)(?:[.,]0+)?", word):
-        return number[1]
-    return word.casefold() if word.casefold() in _TRUTH else None
-
-
-def _attack_type(label: str, stated: str, bona_fide_label: str | None, faults: list[str]) -> str:
-    """The attack type that a row's label and type columns agree on. Empty for bona fide."""
-    word, kind, code = as_word(label), as_word(stated), _code(label)
-    kind = "" if kind in _NO_TYPE else kind
-    chosen = bona_fide_label is not None and (code or word) == (_code(bona_fide_label) or as_word(bona_fide_label))
-    if word in BONA_FIDE_WORDS or (chosen and word and word not in ATTACK_WORDS):
-        if kind and kind not in BONA_FIDE_WORDS and kind != word:
-            faults.append(f"the label {label!r} contradicts the attack type {stated!r}; empty one or mend the other")
-        return ""
-    if code and bona_fide_label is None:
-        faults.append(f"datasets disagree on what the label {label!r} means; use words, or give --bona-fide-label")
-    elif not (code or word in ATTACK_WORDS or names_attack_type(word)):
-        faults.append(
-            f"the label {label!r} is not known{suggestion(label)}; write bona_fide, or attack with an attack_type"
-        )
-    family = known_family(word)
-    if kind in BONA_FIDE_WORDS or (family and known_family(kind) not in (family, None)):
-        faults.append(f"the label {label!r} contradicts the attack type {stated!r}")
-    return kind if kind and kind not in ATTACK_WORDS else word if family else UNSPECIFIED
 
 
 def _box(text: str, table: Table, faults: list[str]) -> tuple[float, float, float, float] | None:

@@ -8,6 +8,11 @@ from facepad.vocabulary import BONA_FIDE, UNSPECIFIED, Channel
 
 Side = Literal["train", "dev", "eval"]
 SIDES: tuple[Side, ...] = get_args(Side)
+SIDE_OF_WORD: dict[str, Side] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"),
+    **dict.fromkeys(("eval", "evaluation", "test", "testing"), "eval"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,3 +41,8 @@ class Sample:
     def category(self) -> str:
         """`bona_fide`, or the attack type."""
         return BONA_FIDE if self.bona_fide else self.attack_type or UNSPECIFIED
+
+    def value(self, column: str) -> str:
+        """What a manifest holds for this sample under `subject`, `attack_type`, `split` or a group's name."""
+        own = {"subject": self.subject, "attack_type": self.attack_type, "split": self.split}
+        return own.get(column) or self.groups.get(column, "")

@@ -1,7 +1,7 @@
 """Train, dev and eval sets that share no subject and no file."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from facepad.data.dealing import deal
@@ -10,6 +10,8 @@ from facepad.data.sample import SIDES, Sample, Side
 from facepad.errors import InputError
 
 DEV_SHARE = 0.22
+RISK = " One person may be on both sides, which makes the error rates look better than they are."
+UnitOf = Callable[[Sample], tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,10 @@ class Split:
 
 def recording_of(sample: Sample) -> tuple[str, str]:
     """The video that a sample was cut from, if the manifest says, else its own file."""
-    return ("video", sample.groups["video"]) if "video" in sample.groups else ("file", sample.name)
+    if "video" not in sample.groups:
+        return "file", sample.name
+    # Videos are often numbered afresh for each subject.
+    return "video", "/".join(filter(None, (sample.subject.casefold(), sample.groups["video"])))
 
 
 def identity_of(sample: Sample) -> tuple[str, str]:
@@ -62,10 +67,12 @@ def stated_sides(samples: Sequence[Sample]) -> tuple[dict[Side, list[Sample]], l
     return sides, unplaced
 
 
-def carve_dev(samples: Sequence[Sample], seed: int) -> tuple[list[Sample], list[Sample]]:
+def carve_dev(
+    samples: Sequence[Sample], seed: int, share: float = DEV_SHARE, unit_of: UnitOf = identity_of
+) -> tuple[list[Sample], list[Sample]]:
     """Train and dev, each with every class that `samples` have."""
     for bona_fide in sorted({sample.bona_fide for sample in samples}):
-        holders = {identity_of(sample) for sample in samples if sample.bona_fide == bona_fide}
+        holders = {unit_of(sample) for sample in samples if sample.bona_fide == bona_fide}
         if len(holders) == 1:
             kind, name = holders.pop()
             raise InputError(
@@ -73,7 +80,7 @@ def carve_dev(samples: Sequence[Sample], seed: int) -> tuple[list[Sample], list[
                 f"not share a {kind}. Add captures of another {kind}"
                 + (", or leave the subjects out to split by file, which flatters dev." if kind == "subject" else ".")
             )
-    train, dev = deal(samples, (1 - DEV_SHARE, DEV_SHARE), seed, identity_of)
+    train, dev = deal(samples, (1 - share, share), seed, unit_of)
     return train, dev
 
 
@@ -88,21 +95,23 @@ def how_divided(samples: Sequence[Sample]) -> str:
         if len(nameless) == len(samples)
         else f"by subject, and by {unit} for {counted(len(nameless), 'sample')} without one"
     )
-    return f"{how}: one person may be on both sides, which makes the error rates look better than they are."
+    return f"{how}.{RISK}"
 
 
-def crossings(sides: Mapping[Side, Sequence[Sample]]) -> dict[tuple[str, str], list[Side]]:
+def crossings(
+    sides: Mapping[Side, Sequence[Sample]], unit_of: UnitOf = identity_of
+) -> dict[tuple[str, str], list[Side]]:
     """Each subject, video and file that is on more than one side, as (kind, name), with those sides."""
     found: dict[tuple[str, str], list[Side]] = defaultdict(list)
     for side, members in sides.items():
-        keys = {identity_of(sample) for sample in members}
+        keys = set(map(unit_of, members))
         for key in keys | {("file", str(file)) for sample in members for file in sample.files.values()}:
             found[key].append(side)
     return dict(sorted(item for item in found.items() if len(item[1]) > 1))
 
 
-def refuse_leaks(sides: Mapping[Side, Sequence[Sample]]) -> None:
-    if leaks := [f"{kind} {name} is in {' and '.join(on)}" for (kind, name), on in crossings(sides).items()]:
+def refuse_leaks(sides: Mapping[Side, Sequence[Sample]], unit_of: UnitOf = identity_of) -> None:
+    if leaks := [f"{kind} {name} is in {' and '.join(on)}" for (kind, name), on in crossings(sides, unit_of).items()]:
         heading = "The split leaks. Move each of these to one side, or remove the split to have one made by subject:"
         raise InputError(listing(heading, leaks))
 
