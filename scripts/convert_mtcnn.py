@@ -26,23 +26,31 @@ POOLS = {
 SIDES = {"pnet": 12, "rnet": 24, "onet": 48}
 
 
+def prelu(x: Tensor, slopes: Tensor) -> Tensor:
+    """PReLU as two depthwise convolutions, which ONNX Runtime vectorises. Its own PRelu took half of MTCNN's time."""
+    slopes, channels = slopes.reshape(-1, 1, 1, 1), int(slopes.shape[0])
+    return functional.conv2d(x, slopes, groups=channels) + functional.conv2d(x.relu(), 1 - slopes, groups=channels)
+
+
 class Stage(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
         file = distribution("mtcnn").locate_file(f"mtcnn/assets/weights/{name}.lz4")
         self.weights = [torch.from_numpy(np.array(array)) for array in joblib.load(file)]
         self.pools = POOLS[name]
+        # ONNX Runtime's fast layout holds channels in blocks of 16, so the first layer gets empty ones to fill a block.
+        empty = -len(self.weights[1]) % 16
+        self.weights[:3] = [functional.pad(weight, (0, empty)) for weight in self.weights[:3]]
+        self.weights[3] = functional.pad(self.weights[3], (0, 0, 0, empty))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
         weights = iter(self.weights)
         x = (pictures.permute(0, 3, 1, 2).float() - 127.5) / 128
         for pool in self.pools:
             x = functional.conv2d(x, next(weights).permute(3, 2, 0, 1), next(weights))
-            slopes = next(weights).flatten()
-            if pool is None:
-                x = functional.prelu(x, slopes)
-            else:
-                x = functional.max_pool2d(functional.prelu(x, slopes), pool[0], 2, ceil_mode=pool[1] == "same")
+            x = prelu(x, next(weights).flatten())
+            if pool is not None:
+                x = functional.max_pool2d(x, pool[0], 2, ceil_mode=pool[1] == "same")
         rest = list(weights)
         if rest[0].ndim == 4:
             offsets, classes = (functional.conv2d(x, rest[i].permute(3, 2, 0, 1), rest[i + 1]) for i in (0, 2))

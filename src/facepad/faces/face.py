@@ -16,6 +16,13 @@ SIZEABLE = 0.4
 """A second face counts when its side is at least this share of the largest one's."""
 
 
+def _spread(points: np.ndarray) -> float:
+    return float(np.linalg.norm(points - points.sum(axis=0) / len(points)))
+
+
+_TEMPLATE_SPREAD = _spread(TEMPLATE)
+
+
 @dataclass(frozen=True)
 class Face:
     box: Box
@@ -26,7 +33,7 @@ class Face:
     @cached_property
     def side(self) -> float:
         """The face's size in pixels. Landmarks give it, because every detector draws boxes its own way."""
-        return float(np.sqrt(self.landmarks.var(axis=0).sum() / TEMPLATE.var(axis=0).sum()))
+        return _spread(self.landmarks) / _TEMPLATE_SPREAD
 
     @classmethod
     def filling(cls, box: Box) -> "Face":

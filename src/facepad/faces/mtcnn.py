@@ -24,6 +24,8 @@ SMALLEST_WINDOW = 24
 CONFIDENCE = (0.6, 0.6, 0.8)
 SECOND_FACE = 0.9
 """Collars and posters reach the last stage's confidence now and then, so a further face needs more."""
+SAME_FACE = 0.7
+"""The overlap from which two boxes are one face."""
 MOST_CANDIDATES = (48, 12)
 DARK = 60
 
@@ -51,19 +53,21 @@ class Mtcnn:
         """Look for large faces first, and for smaller ones only down to the size at which they could count."""
         sides = min(pyramid.height, pyramid.width) * 1.05 * LEVEL_RATIO ** np.arange(ALL_LEVELS)
         coarse, fine = (part[part >= SMALLEST_WINDOW] for part in np.split(sides, [COARSE_LEVELS]))
-        faces = self._cascade(pyramid, coarse)
+        faces = self._cascade(pyramid, coarse, [])
         if faces:
             fine = fine[fine >= SIZEABLE * max(max(face.box[2:]) for face in faces)]
         distinct: list[Face] = []
-        for face in sorted(faces + self._cascade(pyramid, fine), key=lambda face: -face.confidence):
-            if all(face.confidence >= SECOND_FACE and overlap(face.box, kept.box) < 0.7 for kept in distinct):
+        for face in sorted(faces + self._cascade(pyramid, fine, faces), key=lambda face: -face.confidence):
+            if all(face.confidence >= SECOND_FACE and overlap(face.box, kept.box) < SAME_FACE for kept in distinct):
                 distinct.append(face)
         return sizeable(distinct)
 
-    def _cascade(self, pyramid: Pyramid, sides: np.ndarray) -> list[Face]:
-        if not len(sides) or not len(boxes := self._propose(pyramid, sides)):
+    def _cascade(self, pyramid: Pyramid, sides: np.ndarray, known: list[Face]) -> list[Face]:
+        proposals = self._propose(pyramid, sides).tolist() if len(sides) else []
+        proposals = [box for box in proposals if all(overlap(box, face.box) < SAME_FACE for face in known)]
+        if not proposals:
             return []
-        squares = _squares(boxes)
+        squares = _squares(np.array(proposals))
         confidence, offsets = self._stages[1].run(None, {"pictures": _patches(pyramid, squares, 24)})
         boxes = _regress(squares, offsets)
         kept = _suppress(boxes, confidence, CONFIDENCE[1], 0.4)[: MOST_CANDIDATES[1]]

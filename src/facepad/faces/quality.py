@@ -46,10 +46,10 @@ _ADVICE = {
 
 SMALLEST_FACE = 48
 LEAST_SHARE_IN_VIEW = 0.75
-DARKEST = 20
+DARKEST = 32
 """The gray level that the brightest tenth of a face must reach. Highlights depend less on skin tone than a mean."""
 BRIGHTEST = 245
-LEAST_SHARPNESS = 0.05
+LEAST_SHARPNESS = 0.14
 LEAST_CHROMA = 1.0
 _PROBE = 64
 

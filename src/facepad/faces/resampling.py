@@ -1,5 +1,8 @@
 """Sampling squares of any size and angle from a picture without aliasing."""
 
+import math
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -13,7 +16,7 @@ class Pyramid:
 
     def level(self, step: float) -> tuple[np.ndarray, int]:
         """The smallest half whose pixels are at most `step` original pixels wide, and that width."""
-        index = int(np.log2(max(min(step, self.height, self.width), 1)))
+        index = int(math.log2(max(min(step, self.height, self.width), 1)))
         while len(self._levels) <= index:
             last = self._levels[-1]
             rows, columns = last.shape[0] // 2, last.shape[1] // 2
@@ -27,10 +30,9 @@ class Pyramid:
         `placement` is the 3x3 map from the result's coordinates to the picture's; in both, a pixel's centre is at its
         index plus a half. With `oversample`, each pixel is the mean of that many samples a side.
         """
-        step = np.hypot(placement[0, 0], placement[1, 0]) / placement[2, 2]
+        step = math.hypot(placement[0, 0], placement[1, 0]) / abs(placement[2, 2])
         source, reduction = self.level(step / oversample)
-        to_index = np.array([[1 / reduction, 0, -0.5], [0, 1 / reduction, -0.5], [0, 0, 1]])
-        from_index = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, oversample]]) / oversample
+        to_index, from_index = _index_maps(reduction, oversample)
         matrix = to_index @ placement @ from_index
         fine_size = (size[0] * oversample, size[1] * oversample)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -39,6 +41,12 @@ class Pyramid:
         else:
             fine = cv2.warpAffine(source, matrix[:2] / matrix[2, 2], fine_size, flags=flags)
         return fine if oversample == 1 else cv2.resize(fine, size, interpolation=cv2.INTER_AREA)
+
+
+@cache
+def _index_maps(reduction: int, oversample: int) -> tuple[np.ndarray, np.ndarray]:
+    """OpenCV counts in pixel indices: the maps to those of a reduced source, and from those of a finer result."""
+    return upright(1 / reduction, -0.5, -0.5), upright(1 / oversample, 0.5 / oversample, 0.5 / oversample)
 
 
 def upright(step: float, left: float = 0, top: float = 0) -> np.ndarray:
