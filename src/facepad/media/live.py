@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from time import monotonic
 from urllib.parse import urlsplit
@@ -41,10 +41,14 @@ def live_frames(source: int | str) -> Generator[Frame, None, None]:
     else:
         name, captures = _without_secrets(source), _stream_captures(source)
     with naming(name), closing(_Newest(captures)) as newest:
-        while capture := newest.take():
+        capture = newest.take()
+        if capture is None:
+            raise InputError("it ended before its first frame. Check the address.")
+        while capture:
             index, time, convert = capture
             pixels, factor = convert()
             yield Frame({"color": pixels}, index, time, float(factor))
+            capture = newest.take()
 
 
 class _Newest:
@@ -116,14 +120,17 @@ def _stream_captures(url: str) -> _Captures:
         ) as container:
             stream = video_stream(container)
             converter = FrameConverter(stream, Decoding("color"))
-            for packet in container.demux(stream):
-                # A stream mends itself at its next key frame.
-                with suppress(av.InvalidDataError):
-                    yield from (partial(converter.plane, frame) for frame in packet.decode() if not frame.is_corrupt)
+            # An MJPEG stream ends on the boundary of a part that never comes.
+            with suppress(av.InvalidDataError) if container.format.name == "mpjpeg" else nullcontext():
+                for packet in container.demux(stream):
+                    # A stream mends itself at its next key frame.
+                    with suppress(av.InvalidDataError):
+                        whole = [frame for frame in packet.decode() if not frame.is_corrupt]
+                        yield from (partial(converter.plane, frame) for frame in whole)
     except av.FFmpegError as error:
         # FFmpeg's error repeats the URL, password and all.
         raise InputError(
-            f"no video came from it ({error.strerror}). Check the address and the login; playlists are not followed."
+            f"it gives no video ({error.strerror}). Check the address and the login; playlists are not followed."
         ) from None
 
 

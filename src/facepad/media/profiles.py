@@ -26,6 +26,6 @@ def _transform_to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform 
         # Editors often leave an RGB profile on a picture that they made gray. Viewers ignore it.
         return None
     # Most profiles are sRGB under one name or another, and applying one costs several times the decoding.
-    if mode == "RGB" and np.allclose(transform.apply(Image.fromarray(_PROBE)), _PROBE, rtol=0, atol=1):
+    if mode == "RGB" and np.allclose(np.asarray(transform.apply(Image.fromarray(_PROBE))), _PROBE, rtol=0, atol=1):
         return None
     return transform

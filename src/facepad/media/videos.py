@@ -13,9 +13,9 @@ from av.container import InputContainer
 
 from facepad.errors import InputError, LimitError
 from facepad.media import limits
+from facepad.media.containers import is_whole
 from facepad.media.content import CUT_SHORT, Content, open_content
 from facepad.media.frames import Decoding, Plane, Track
-from facepad.media.matroska import is_whole_matroska
 from facepad.media.video_frames import DECODER_OPTIONS, FrameConverter, video_stream
 
 # These store frames in the order of decoding, without the times at which to show them.
@@ -41,7 +41,7 @@ def video_track(content: Content, demuxer: str, decoding: Decoding) -> Track:
         index = _index(container, stream, demuxer)
         times = (index.stamps - index.stamps[0]) * float(stream.time_base or 0)
     limits.check_limit(times[-1], limits.MAX_SECONDS, "seconds")
-    if demuxer == "matroska" and not is_whole_matroska(content):
+    if not is_whole(content, demuxer):
         raise InputError(CUT_SHORT)
 
     def read(positions: Sequence[int]) -> Iterator[Plane]:
