@@ -104,8 +104,8 @@ def _supported_size(settings: GmmSettings, features: np.ndarray) -> tuple[int, i
     components = min(settings.components, max(distinct // (2 * dimensions + 2), 1))
     if (dimensions, components) != (wanted, settings.components):
         logger.warning(
-            "With %d distinct bona fide examples the GMM gets %d components in %d dimensions, not %d in %d.",
-            *(distinct, components, dimensions, settings.components, wanted),
+            "With %d distinct bona fide examples the GMM is smaller: components %d of %d, dimensions %d of %d.",
+            *(distinct, components, settings.components, dimensions, wanted),
         )
     if components * dimensions**2 > _MAX_COVARIANCE_VALUES:
         raise LimitError(

@@ -23,7 +23,7 @@ class SvmSettings(Settings):
     kernel: Literal["rbf", "linear"] = "rbf"
     c: Candidates = (0.1, 1.0, 10.0, 100.0)
     gamma: Candidates = (0.0625, 0.25, 1.0, 4.0)
-    max_samples: int = Field(4000, ge=4, le=20_000)
+    max_samples: int = Field(4000, ge=4, le=10_000)
 
 
 class LinearSettings(Settings):

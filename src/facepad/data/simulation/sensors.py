@@ -101,7 +101,7 @@ def _thermal_picture(view: View, random: Generator) -> np.ndarray:
 
 
 def _unit(*vector: float) -> np.ndarray:
-    return (vector / np.linalg.norm(vector)).astype(np.float32)
+    return np.divide(vector, np.linalg.norm(vector)).astype(np.float32)
 
 
 def _facing(view: View, direction: np.ndarray) -> np.ndarray:
