@@ -28,8 +28,11 @@ def _mov(file: BinaryIO, end: int) -> bool:
     """No box of frames runs past the end. Phones append data of their own, which need not be a box."""
     start = 0
     for _ in range(_MOST_PARTS):
-        file.seek(min(start, end))
-        size, name, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+        file.seek(start)
+        header = file.read(16)
+        if len(header) < 8:
+            return False
+        size, name, long_size = struct.unpack(">I4sQ", header.ljust(16, b"\0"))
         size = long_size if size == 1 else size
         start += size
         if size < 8 or start >= end:
