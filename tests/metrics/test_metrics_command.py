@@ -32,7 +32,7 @@ def test_the_table_keeps_labels_as_text(run):
     status, out, _ = run("eval.csv", "--bona-fide-label", "0", "--at", "threshold=3.5")
     assert status == 0
     assert "[red]\\x1b[2J" in out and "\x1b[2J" not in out
-    assert "50.0%" in next(line for line in out.splitlines() if "BPCER: " in line)
+    assert ["BPCER", "50.0%"] in [line.split()[:2] for line in out.splitlines()]
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,7 @@ def print_summary(summary: dict[str, Any]) -> None:
     """Print the result of `metrics.summarize` as tables, followed by its warnings."""
     simulated = ", on SIMULATED data" if summary["simulated"] else ""
     console.print(plain(f"Threshold {summary['threshold']} ({summary['rule']}){simulated}"))
+    console.print("BPCER: bona fide rejected. APCER: attacks of the worst type accepted.", style="dim")
     videos = wording.videos_of(summary)
     for level, splits in [(", by frame" if videos else "", wording.splits_of(summary)), (", by video", videos)]:
         if splits:
@@ -65,7 +66,6 @@ def _print_table(heading: str, splits: list[str], rows: list[wording.Row]) -> No
         columns += [Column(split, justify="right", no_wrap=True), Column(style="dim", overflow="fold")]
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for row in rows:
-        name = f"{row.name}: {row.meaning}" if row.meaning else row.name
-        table.add_row(plain(name), *(text for cell in row.cells for text in (cell.value, cell.interval)))
+        table.add_row(plain(row.name), *(text for cell in row.cells for text in (cell.value, cell.interval)))
     if rows:
         console.print(table)

@@ -36,7 +36,7 @@ def read_scores(path: Path | str, *, bona_fide_label: str | None = None) -> Scor
         table = _headerless_table(text, str(path))
         if "label" in table.columns and bona_fide_label is None:
             bona_fide_label = "1"
-            if "0" in table.column("label"):
+            if any(label.startswith("0") for label in set(table.column("label"))):
                 logger.warning("%s: label 1 is taken as bona fide, as in Bob. If not, pass --bona-fide-label 0.", path)
     if "score" not in table.columns or not {"label", "is_bonafide"} & set(table.columns):
         raise InputError(f"{path} has the columns {', '.join(table.columns)}. {_FORMATS}")

@@ -11,7 +11,7 @@ from facepad.metrics.rates import rates, rates_by_group
 from facepad.metrics.scores import Scores
 from facepad.metrics.thresholds import Rule
 from facepad.metrics.units import pool_videos
-from facepad.vocabulary import as_word
+from facepad.vocabulary import marks_simulated
 
 
 def summarize(
@@ -40,17 +40,12 @@ def summarize(
             warnings += overlap_warnings(dev, eval)
         elif rule.name != "threshold":
             warnings.append("The threshold was chosen on the very scores that it is measured on. Test it on others.")
-    return summary | {"simulated": is_simulated(dev) or is_simulated(eval), "warnings": warnings}
+    marks = {mark for scores in (dev, eval) if scores for mark in scores.columns.get("simulated", ())}
+    return summary | {"simulated": any(map(marks_simulated, marks)), "warnings": warnings}
 
 
 def write_summary(path: Path, summary: dict[str, Any]) -> None:
     write_atomically(path, json.dumps(summary, indent=2, allow_nan=False) + "\n")
-
-
-def is_simulated(scores: Scores | None) -> bool:
-    """Whether a `simulated` column marks any row."""
-    values = set() if scores is None else set(scores.columns.get("simulated", ()))
-    return any(as_word(value) not in ("", "no", "false", "0") for value in values)
 
 
 def _measure_split(scores: Scores, videos: Scores | None, threshold: float) -> dict[str, Any]:

@@ -54,8 +54,10 @@ def choose_threshold(dev: Scores, rule: Rule) -> float:
     if rule.name == "apcer":
         return max(_threshold_for_apcer(scores, rule.value) for scores in dev.sorted_by_type.values() if len(scores))
     assert dev.curve is not None
-    index = equal_error_index(dev.curve) if rule.name == "eer" else _last_minimum(sum(dev.curve.comparable_errors()))
-    return float(dev.curve.thresholds[index])
+    if rule.name == "eer":
+        return float(dev.curve.thresholds[equal_error_index(dev.curve)])
+    apcer, bpcer = dev.curve.comparable_errors()
+    return float(dev.curve.thresholds[_last_minimum(apcer + bpcer)])
 
 
 def equal_error_index(curve: Curve) -> int:

@@ -26,7 +26,7 @@ def branch_figures(scores: Scores) -> list[Figure]:
         points = np.column_stack([axes_values[name] for name in shown])
         classes = _sample_classes(scores, np.isfinite(points).all(axis=1))
         if classes:
-            figure, axes = new_axes(*shown[:2], projection="3d" if len(shown) == 3 else None)
+            figure, axes = new_axes(shown[0], shown[1], projection="3d" if len(shown) == 3 else None)
             if len(shown) == 3:
                 axes.set(zlabel=shown[2])
                 axes.set_box_aspect(None, zoom=0.85)  # type: ignore[call-arg]
@@ -80,5 +80,6 @@ def _scatter(axes: Axes, classes: dict[str, np.ndarray]) -> None:
     # The first colour is bona fide's, also when there is none.
     for index, (name, points) in enumerate(classes.items(), start="bona fide" not in classes):
         marker = variant(index, ("^", "s", "D")) if index else "o"
-        style = {"color": color(index), "marker": marker, "markersize": 4.5, "markeredgewidth": 0, "alpha": 0.7}
-        axes.plot(*points.T, linestyle="", label=label(name), **style)
+        axes.plot(
+            *points.T, marker, color=color(index), markersize=4.5, markeredgewidth=0, alpha=0.7, label=label(name)
+        )
