@@ -1,4 +1,4 @@
-"""Building blocks of the networks that are defined here and trained from random weights."""
+"""Layers that several networks use."""
 
 from collections.abc import Callable
 
@@ -24,6 +24,15 @@ class Residual(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.body(features)
+
+
+def standardizer(features: int) -> nn.Module:
+    """Centres and scales a trunk's pooled features before a sigmoid layer.
+
+    They are mostly positive, so without it all weights of a unit move the same way and saturate it within a few steps.
+    The large epsilon keeps a feature that was silent in training from exploding on a new face.
+    """
+    return nn.BatchNorm1d(features, eps=1e-2, affine=False)
 
 
 def halved(side: int, times: int) -> int:

@@ -23,7 +23,7 @@ class Chain:
         self.reductions: list[int] = []
         # timm does not promise that a model's children run in order, so the chain is checked against the model.
         features = torch.rand(1, len(planes), _PROBE_SIZE, _PROBE_SIZE, generator=torch.Generator().manual_seed(0))
-        with torch.no_grad(), suppress(RuntimeError, TypeError, AssertionError):
+        with torch.no_grad(), suppress(RuntimeError, TypeError, ValueError, AssertionError):
             expected = backbone(features)
             for layer in (backbone.normalize, *_children(backbone.model)):
                 features = layer(features)

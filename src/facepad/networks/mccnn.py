@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from facepad.errors import InputError
 from facepad.networks import lightcnn
 from facepad.networks.backbones import PretrainedSettings, probe
+from facepad.networks.blocks import standardizer
 from facepad.networks.chain import Chain
 from facepad.networks.losses import balanced_mean, cross_entropy
 from facepad.networks.one_class_loss import OneClassSettings
@@ -38,8 +39,10 @@ class Mccnn(nn.Module):
         self.frozen_planes = [index for index, plane in enumerate(task.planes) if plane in settings.frozen_planes]
         self.adapted_planes = [index for index in range(len(task.planes)) if index not in self.frozen_planes]
         self.pictures = task.pictures
+        features = len(task.planes) * task.pictures * self.width
+        self.standardize = nn.Identity() if settings.backbone == lightcnn.LIGHTCNN else standardizer(features)
         self.dropout = nn.Dropout(settings.dropout)
-        self.embed = nn.Linear(len(task.planes) * task.pictures * self.width, settings.embedding_size)
+        self.embed = nn.Linear(features, settings.embedding_size)
         self.classify = nn.Linear(settings.embedding_size, 1)
         self.one_class_weight = settings.one_class_weight
         self.one_class_loss = settings.one_class_loss()
@@ -75,7 +78,7 @@ class Mccnn(nn.Module):
             features = self._stream_features(crops, self.frozen_planes + self.adapted_planes)
         else:
             features = torch.cat([frozen.float(), self._stream_features(crops, self.adapted_planes).float()], 1)
-        embedding = self.embed(self.dropout(features)).float().sigmoid()
+        embedding = self.embed(self.dropout(self.standardize(features))).float().sigmoid()
         logit = self.classify(embedding).float()[:, 0]
         return {"score": logit.sigmoid(), "embedding": embedding, "logit": logit}
 
@@ -96,9 +99,7 @@ def _pretrained_stream(settings: Settings, size: int) -> tuple[nn.Module, nn.Mod
         licences = [file_licence(path, settings.backbone)]
     else:
         chain = Chain(settings, ["gray"])
-        width = probe(nn.Sequential(*chain.layers), (1, size, size), settings.backbone)[0]
-        # Trunks differ widely in the scale of their features, which would leave the sigmoids idle or saturated.
-        pooling = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.LayerNorm(width, elementwise_affine=False)]
+        pooling = [nn.AdaptiveAvgPool2d(1), nn.Flatten()]
         layers, cut = chain.layers + pooling, bisect_right(chain.reductions, _DOMAIN_SPECIFIC_REDUCTION)
         licences = chain.licences
     return nn.Sequential(*layers[:cut]), nn.Sequential(*layers[cut:]), licences

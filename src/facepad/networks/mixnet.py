@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facepad.networks.backbones import BackboneSettings
+from facepad.networks.blocks import standardizer
 from facepad.networks.branch import Branch, label_maps, licences_of, run_branches
 from facepad.networks.losses import cross_entropy, masked_mean
 from facepad.networks.one_class_loss import OneClassSettings
@@ -18,7 +19,6 @@ from facepad.networks.task import Targets, Task
 logger = logging.getLogger(__name__)
 
 Weight = Annotated[float, Field(ge=0)]
-_FINAL_GAIN = 8.0
 
 
 class Settings(BackboneSettings, OneClassSettings):
@@ -27,6 +27,7 @@ class Settings(BackboneSettings, OneClassSettings):
     branch_weight: Weight = 0.33
     family_weights: dict[str, Weight] = Field(default_factory=dict)
     final_weight: Weight = 5.0
+    final_gain: float = Field(3.0, gt=0)
 
     @model_validator(mode="after")
     def _one_trunk_or_many(self) -> Self:
@@ -53,8 +54,8 @@ class MixNet(nn.Module):
         # The final layer starts as "an attack once the branches' probabilities add up to a half", and the branches
         # start on that boundary. From random weights it would push some branches the wrong way for many steps.
         self.final = nn.Linear(count, 1)
-        nn.init.constant_(self.final.weight, -_FINAL_GAIN)
-        nn.init.constant_(self.final.bias, _FINAL_GAIN / 2)
+        nn.init.constant_(self.final.weight, -settings.final_gain)
+        nn.init.constant_(self.final.bias, settings.final_gain / 2)
         for branch in branches:
             nn.init.constant_(branch.linear.bias, -math.log(2 * count - 1))
 
@@ -64,9 +65,7 @@ class MixNet(nn.Module):
         self.one_class_weight = settings.one_class_weight
         if self.one_class_weight:
             width = sum(branch.linear.in_features for branch in branches)
-            self.embed = nn.Sequential(
-                nn.LayerNorm(width, elementwise_affine=False), nn.Linear(width, settings.embedding_size)
-            )
+            self.embed = nn.Sequential(standardizer(width), nn.Linear(width, settings.embedding_size))
             self.one_class_loss = settings.one_class_loss()
 
     def forward(self, crops: Tensor) -> dict[str, Tensor]:
