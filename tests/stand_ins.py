@@ -7,6 +7,7 @@ is scikit-image's public-domain astronaut, and every "attack" a tint and a strip
 import zlib
 from functools import cache
 from itertools import product
+from pathlib import Path
 
 import av
 import cv2
@@ -14,7 +15,7 @@ import h5py
 import numpy as np
 from skimage.data import astronaut
 
-from facepad.data import merge_samples, read_samples, write_manifest
+from facepad.data import Sample, merge_samples, read_samples, write_manifest
 from facepad.data.importers import import_samples
 
 FRAMES = 6
@@ -35,6 +36,21 @@ SIW_M_ATTACKS = (
     "Partial/PaperGlasses/Partial_Paperglass",
     "Partial/PaperCut/Partial_Eye",
 )
+
+
+def samples_of(people):
+    """Samples without real files, from each subject's count of `bona_fide` and of each attack type."""
+    return [
+        Sample(
+            {"color": Path(f"{subject}/{kind}/{take}")},
+            kind == "bona_fide",
+            kind.replace("bona_fide", ""),
+            f"{subject}",
+        )
+        for subject, counts in enumerate(people)
+        for kind, count in counts.items()
+        for take in range(count)
+    ]
 
 
 def touch(root, names):

@@ -17,13 +17,7 @@ Manifest = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="
 
 
 def import_dataset(
-    name: Annotated[
-        str,
-        typer.Argument(
-            help="wmca, wmca-raw, siw-m, siw-mv2, replay-attack, msu-mfsd, oulu-npu, casia-fasd, casia-surf, "
-            "celeba-spoof, nuaa, mlfp or smad."
-        ),
-    ],
+    name: Annotated[str, typer.Argument(help="Such as wmca, siw-m or oulu-npu. An unknown name lists them all.")],
     root: Annotated[Path, typer.Argument(help="The dataset's folder, as it was delivered.")],
     output: Manifest,
     lists: Annotated[Path | None, typer.Option(help="The folder of the dataset's list files, if not in ROOT.")] = None,

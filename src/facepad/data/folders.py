@@ -27,6 +27,7 @@ _CHANNEL_SUFFIX = re.compile(rf"(?:^|[ ._-])({'|'.join(_CHANNEL_OF_WORD)})$", re
 _CONTAINERS = {"image", "images", "img", "pictures", "photo", "photos", "video", "videos", "frames", "clips", "data"}
 # A phone or a pair of glasses may describe a bona fide capture. These cannot.
 _NEVER_BONA_FIDE = {*ATTACK_WORDS, "print", "prints", "replay", "replays"}
+_PLAIN_CLASSES = BONA_FIDE_WORDS | _NEVER_BONA_FIDE
 
 
 def read_folder(root: Path) -> list[Sample]:
@@ -37,15 +38,16 @@ def read_folder(root: Path) -> list[Sample]:
     captures = _captures(root, find_media(root))
     if not captures:
         raise InputError(f"{root} holds no pictures or videos. Put them in folders such as bona_fide/ and print/.")
-    # Folders that hold everything, as an unpacked archive has, cannot tell subjects apart.
-    wrappers = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, zip(*captures, strict=False)))
+    if _is_class_folder(root.name, captures):
+        captures = {(root.name, *folders): found for folders, found in captures.items()}
+    wrappers = _wrapper_depth(captures)
     bona_fide = [folders for folders in captures if BONA_FIDE_WORDS.intersection(map(as_word, folders))]
     neutral = {as_word(name) for folders in bona_fide for name in folders}
     people = {as_word(name) for folders in bona_fide for name in _plain_names(folders[wrappers:])[:1]}
     samples, problems = [], []
     for folders, found in captures.items():
         try:
-            labelled = _labelled(folders or (root.name,), wrappers if folders else 1, neutral, people)
+            labelled = _labelled(folders, wrappers, neutral, people)
         except InputError as problem:
             problems.append(f"{'/'.join(folders) or '.'}/ ({counted(len(found), 'file')}): {problem}")
         else:
@@ -78,6 +80,23 @@ def _captures(root: Path, files: Iterable[Path]) -> dict[Folders, list[dict[Chan
     if unpaired:
         raise InputError(listing("These captures have two files for one channel. Rename or remove one:", unpaired))
     return captures
+
+
+def _is_class_folder(name: str, inside: Iterable[Folders]) -> bool:
+    """Whether the user named a single class folder. One that holds class folders is not, whatever its name."""
+
+    def is_class(text: str) -> bool:
+        return as_word(text) in BONA_FIDE_WORDS | ATTACK_WORDS or names_attack_type(text)
+
+    # A whole dataset is often called "mask_data" or "phone_captures", so here only the plainest words count.
+    plain = as_word(name) in _PLAIN_CLASSES
+    return plain and not any(is_class(text) for text in set().union(*inside) if as_word(text) not in _CONTAINERS)
+
+
+def _wrapper_depth(paths: Iterable[Folders]) -> int:
+    """How many folders above the classes hold everything, as in an unpacked archive. They tell no subject."""
+    levels = (set(map(as_word, names)) for names in zip(*paths, strict=False))
+    return len(list(takewhile(lambda words: len(words) == 1 and not words & _PLAIN_CLASSES, levels)))
 
 
 def _plain_names(folders: Folders) -> list[str]:
@@ -119,8 +138,8 @@ def _labelled(folders: Folders, wrappers: int, neutral: Collection[str], people:
     unknown = [name for name in names if name != subject]
     if not kinds and unknown and as_word(unknown[0]) in (below_attack or ()):
         # Directly under attack/, a strange name is a type unless it stands where the subjects do.
-        above_subject = subject and folders.index(unknown[0]) < folders.index(subject)
-        if as_word(unknown[0]) not in neutral and (above_subject or not people):
+        directly_under = _plain_names(tuple(below_attack or ()))[0] == as_word(unknown[0])
+        if directly_under and as_word(unknown[0]) not in neutral and (subject or not people):
             kinds = [as_word(unknown.pop(0))]
     subject = subject or (unknown[0] if unknown else "")
     return Sample({}, False, "_".join(dict.fromkeys(kinds)) or UNSPECIFIED, subject, split)

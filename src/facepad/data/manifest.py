@@ -3,7 +3,9 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from facepad.data.problems import counted, listing
 from facepad.data.sample import SIDE_OF_WORD, Sample
@@ -21,6 +23,12 @@ from facepad.vocabulary import (
 
 _CHANNEL_OF_COLUMN: dict[str, Channel] = {"path": "color", "colour": "color", **{name: name for name in CHANNELS}}
 _COLUMNS = (*_CHANNEL_OF_COLUMN, "label", "attack_type", "subject", "split", "aligned", "box", "registration")
+# Passing over one of these would quietly give a split that leaks, or train on the test set.
+_LOOKALIKES = {
+    "subject": {"subjects", "subject_id", "subjectid", "person", "person_id", "client", "client_id", "identity"},
+    "split": {"splits", "subset", "partition"},
+    "attack_type": {"attacktype", "attack_types", "spoof_type"},
+}
 
 
 def read_manifest(path: Path, bona_fide_label: str | None = None) -> list[Sample]:
@@ -31,6 +39,12 @@ def read_manifest(path: Path, bona_fide_label: str | None = None) -> list[Sample
             f"{path} needs a 'label' column and a 'path' column (or one for each channel: {', '.join(CHANNELS)}). "
             f"Its columns are: {', '.join(table.columns)}."
         )
+    for meant, spellings in _LOOKALIKES.items():
+        if meant not in table.columns and (found := spellings.intersection(table.columns)):
+            raise InputError(
+                f"{path} has the column {min(found)!r}, which would be a mere group. Rename it to {meant!r}, "
+                "or to something else if that is not what it holds."
+            )
     if not table.rows:
         raise InputError(f"{path} has a header but no rows. Add a row for each picture or video.")
     folder = path.parent.resolve()
@@ -76,7 +90,7 @@ def _sample(
         files=files,
         bona_fide=not attack_type,
         attack_type=attack_type,
-        subject=row.get("subject", ""),
+        subject=normalize("NFC", row.get("subject", "")),
         split=SIDE_OF_WORD.get(split, ""),
         groups={column: text for column, text in row.items() if column and text and column not in _COLUMNS},
         aligned=TRUTH.get(aligned, False),
@@ -86,10 +100,12 @@ def _sample(
 
 
 def _file(text: str, folder: Path, faults: list[str]) -> Path | None:
-    path = os.path.normpath(folder / text.replace("\\", "/"))
-    # Unlike Path.is_file, this is false for a name that is too long.
-    if os.path.isfile(path):  # noqa: PTH113
-        return Path(path)
+    # macOS spells accents in file names another way, which shows once files or manifest move to another system.
+    for spelling in dict.fromkeys((text, normalize("NFC", text), normalize("NFD", text))):
+        path = os.path.normpath(folder / spelling.replace("\\", "/"))
+        # Unlike Path.is_file, this is false for a name that is too long.
+        if os.path.isfile(path):  # noqa: PTH113
+            return Path(path)
     faults.append(f"there is no file {text!r} (paths start at the manifest's folder)")
     return None
 
@@ -111,9 +127,13 @@ def write_manifest(path: str | os.PathLike[str], samples: Sequence[Sample]) -> N
     folder = Path(path).parent.resolve()
     color_only = all(sample.files.keys() == {"color"} for sample in samples)
 
+    @cache
+    def place_of_folder(parent: Path) -> Path:
+        parent = parent.resolve()
+        return parent.relative_to(folder) if parent.is_relative_to(folder) else parent
+
     def place(file: Path) -> str:
-        file = file.parent.resolve() / file.name
-        return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
+        return (place_of_folder(file.parent) / file.name).as_posix()
 
     rows = [
         {

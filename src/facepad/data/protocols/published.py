@@ -70,6 +70,9 @@ def _mixnet_cross_unseen(samples: Sequence[Sample], seed: int) -> Iterator[Fold]
 def _oulu(unseen: dict[str, str], samples: Sequence[Sample], seed: int) -> Fold:
     """The fold that keeps one value of each column for eval. Bona fide videos have no instrument, and always stay."""
 
+    if not all({"phone", "session"} <= sample.groups.keys() for sample in samples):
+        raise InputError("This protocol needs the columns that 'facepad data import oulu-npu' writes.")
+
     def held(sample: Sample) -> list[bool]:
         return [sample.groups[column] == value for column, value in unseen.items() if column in sample.groups]
 
@@ -93,9 +96,10 @@ def _siw_mv2_known(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
 
 
 def _siw_mv2_unknown(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    train = _listed(samples, "trainlist_live", "trainlist_all")
     for kind in attack_types(samples):
         sides: Sides = {
-            "train": [each for each in _listed(samples, "trainlist_live", "trainlist_all") if each.category != kind],
+            "train": [each for each in train if each.category != kind],
             "dev": [],
             "eval": _listed(samples, "testlist_live") + [sample for sample in samples if sample.category == kind],
         }
