@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Literal
 
 from facepad.data.problems import counted, listing
-from facepad.data.sample import SIDE_OF_WORD, Sample
+from facepad.data.sample import SIDE_OF_WORD, Sample, Side
 from facepad.errors import InputError
 from facepad.labels import names_attack_type, suggestion
 from facepad.vocabulary import ATTACK_WORDS, BONA_FIDE_WORDS, CHANNELS, UNSPECIFIED, Channel, as_word
@@ -35,7 +36,7 @@ def read_folder(root: Path) -> list[Sample]:
     from facepad.media import find_media
 
     root = root.resolve()
-    captures = _captures(root, find_media(root))
+    captures = group_channels(root, find_media(root))
     if not captures:
         raise InputError(f"{root} holds no pictures or videos. Put them in folders such as bona_fide/ and print/.")
     if _is_class_folder(root.name, captures):
@@ -57,7 +58,7 @@ def read_folder(root: Path) -> list[Sample]:
     return samples
 
 
-def _captures(root: Path, files: Iterable[Path]) -> dict[Folders, list[dict[Channel, Path]]]:
+def group_channels(root: Path, files: Iterable[Path]) -> dict[Folders, list[dict[Channel, Path]]]:
     """Join the channels of each capture (`0.jpg` with `0_depth.png`, or `color/0.jpg` with `depth/0.png`)."""
     by_stem: dict[tuple[Folders, str], dict[Channel, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for file in files:
@@ -66,7 +67,8 @@ def _captures(root: Path, files: Iterable[Path]) -> dict[Folders, list[dict[Chan
         if suffix := _CHANNEL_SUFFIX.search(stem):
             stem = stem[: suffix.start()]
             words.append(suffix[1].lower())
-        channel = next((_CHANNEL_OF_WORD[word] for word in reversed(words) if word in _CHANNEL_OF_WORD), "color")
+        named = [_CHANNEL_OF_WORD[word] for word in words if word in _CHANNEL_OF_WORD]
+        channel: Channel = named[-1] if named else "color"
         by_stem[tuple(name for name in folders if as_word(name) not in _CHANNEL_OF_WORD), stem][channel].append(file)
     captures: dict[Folders, list[dict[Channel, Path]]] = defaultdict(list)
     unpaired = []
@@ -111,11 +113,10 @@ def _labelled(folders: Folders, wrappers: int, neutral: Collection[str], people:
     bona fide subjects.
     """
     words = [as_word(name) for name in folders]
-    sides = {SIDE_OF_WORD[word] for word in words if word in SIDE_OF_WORD}
-    inner_sides = {SIDE_OF_WORD[word] for word in words[wrappers:] if word in SIDE_OF_WORD}
-    if len(inner_sides) > 1:
-        raise InputError(f"it is in both {' and '.join(sorted(inner_sides))}; move it to one")
-    split = next(iter(inner_sides or (sides if len(sides) == 1 else ())), "")
+    sides = {SIDE_OF_WORD[word] for word in words[wrappers:] if word in SIDE_OF_WORD}
+    if len(sides) > 1:
+        raise InputError(f"it is in both {' and '.join(sorted(sides))}; move it to one")
+    split: Side | Literal[""] = sides.pop() if sides else ""
     names = _plain_names(folders[wrappers:])
     if BONA_FIDE_WORDS.intersection(words):
         if clash := _NEVER_BONA_FIDE.intersection(words):

@@ -87,7 +87,7 @@ def _duplicates(items: Sequence[CroppedSample]) -> list[dict[str, Any]]:
 
 
 def _spans(copies: Sequence[Sample]) -> list[str]:
-    values = {
+    values: dict[str, set[str]] = {
         "labels": {sample.category for sample in copies},
         "splits": {sample.split for sample in copies},
         "subjects": {sample.subject.casefold() for sample in copies},

@@ -19,5 +19,5 @@ def read(delivery: Delivery) -> Iterator[Sample]:
             continue
         # The device decides, not the word "photo": most photos are shown on a screen.
         attack_type = {None: "", "print": "print"}.get(name.get("device"), "replay")
-        groups = {key: name[key] for key in ("lighting", "support", "device") if key in name}
+        groups: dict[str, str] = {key: name[key] for key in ("lighting", "support", "device") if key in name}
         yield Sample({"color": file}, not attack_type, attack_type, name["client"], SIDE_OF_WORD[name["side"]], groups)

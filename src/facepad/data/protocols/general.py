@@ -30,7 +30,7 @@ class Selection(Settings):
 
     where: dict[str, Values] = Field(default_factory=dict)
     """Use only the samples with one of these values in each column."""
-    dev_share: float = Field(DEV_SHARE, gt=0, le=0.5)
+    dev_share: float = Field(default=DEV_SHARE, gt=0, le=0.5)
     """The part of train that becomes dev, where the data states no dev."""
 
     def select(self, samples: Sequence[Sample]) -> Sequence[Sample]:
@@ -104,7 +104,7 @@ class LeaveOneGroupOut(Selection):
 
 class KFold(Selection):
     kind: Literal["k-fold"] = "k-fold"
-    k: int = Field(5, ge=2, le=100)
+    k: int = Field(default=5, ge=2, le=100)
     by: Literal["subject", "video"] = "subject"
 
     def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
