@@ -96,7 +96,7 @@ def load_recipe(name_or_file: str | Path = DEFAULT_RECIPE, changes: Iterable[str
     """A shipped recipe or a TOML file, changed by `dotted.key=value` texts or by a mapping of dotted keys."""
     file = recipe_file(name_or_file)
     table = {"name": file.stem} | read_toml(file)
-    for key, value in changes.items() if isinstance(changes, Mapping) else map(_parse_change, changes):
+    for key, value in changes.items() if isinstance(changes, Mapping) else map(parse_change, changes):
         *parents, last = key.split(".")
         target = table
         for parent in parents:
@@ -114,7 +114,7 @@ def read_toml(file: Path) -> dict[str, Any]:
         raise InputError(f"{file}: not TOML in UTF-8 ({error}).") from None
 
 
-def _parse_change(text: str) -> tuple[str, Any]:
+def parse_change(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise InputError(f"Expected key=value, such as training.epochs=5, but got {text!r}.")

@@ -1,0 +1,109 @@
+"""Turning a spec and data into runs, each named after everything that decides its result."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from facepad.data import Sample
+from facepad.data.cache import content_digest, key_of
+from facepad.data.protocols import Fold, make_folds
+from facepad.errors import InputError
+from facepad.experiments.spec import ProtocolEntry, Spec, refuse_repeats
+from facepad.progress import track
+from facepad.training import Recipe, load_recipe
+from facepad.training.recipe import parse_change
+
+
+@dataclass(frozen=True)
+class Method:
+    """A recipe with all its changes: one row of a table."""
+
+    label: str
+    recipe: Recipe
+
+
+@dataclass(frozen=True)
+class Run:
+    method: Method
+    protocol: str
+    fold: Fold
+    seed: int
+    threshold_on: str
+    detector: str
+    training_key: str
+    """Runs that share it share one model."""
+    name: str
+    """Of its folder."""
+
+    def __str__(self) -> str:
+        return f"{self.method.label}, {self.protocol}, {self.fold.name}, seed {self.seed}"
+
+
+def methods_of(spec: Spec, changes: Sequence[str] = ()) -> list[Method]:
+    """Later changes win: the spec's, an entry's, its grid's, the channels, and last `changes`."""
+    common = spec.set | ({"threshold": spec.threshold} if spec.threshold else {})
+    last = dict(map(parse_change, changes))
+    methods = []
+    for entry in spec.recipes:
+        for *values, channels in itertools.product(*entry.grid.values(), spec.channels or [""]):
+            point = dict(zip(entry.grid, values, strict=True))
+            details = [f"{key.split('.')[-1]}={value}" for key, value in point.items()] + [channels] * bool(channels)
+            own = entry.set | point | ({"crop.channels": channels} if channels else {})
+            label = f"{entry.title} ({', '.join(details)})" if details else entry.title
+            methods.append(Method(label, load_recipe(entry.recipe, common | own | last)))
+    refuse_repeats("recipe", (method.label for method in methods))
+    return methods
+
+
+def plan_runs(spec: Spec, samples: Sequence[Sample], changes: Sequence[str] = (), detector: str = "mtcnn") -> list[Run]:
+    methods = methods_of(spec, changes)
+    folds = [
+        (entry.label, fold, seed)
+        for entry in spec.protocols
+        for seed in spec.seeds
+        for fold in _folds(entry, samples, seed)
+    ]
+    used = {id(sample): sample for _, fold, _ in folds for sample in fold.train + fold.dev + fold.eval}
+    keys = {number: _sample_key(sample) for number, sample in track(used.items(), "Reading files", len(used))}
+    runs = []
+    for protocol, fold, seed in folds:
+        train, dev, evaluation = (key_of([keys[id(s)] for s in side]) for side in (fold.train, fold.dev, fold.eval))
+        for method in methods:
+            training_key = key_of(_recipe_key(method.recipe), train, dev, seed, _content(detector), spec.threshold_on)
+            words = re.sub(r"[^a-z0-9_-]+", "-", f"{method.recipe.name[:40]}_{fold.name[:40]}".lower())
+            name = f"{words}_seed{seed}_{key_of(training_key, evaluation)[:12]}"
+            runs.append(Run(method, protocol, fold, seed, spec.threshold_on, detector, training_key, name))
+    return runs
+
+
+def _folds(entry: ProtocolEntry, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    try:
+        folds = {fold.name: fold for fold in make_folds(samples, entry.protocol, seed)}
+        if absent := [name for name in entry.folds if name not in folds]:
+            raise InputError(f"It has no fold {absent[0]!r}, only: {', '.join(folds)}.")
+    except InputError as error:
+        raise InputError(f"Protocol {entry.label}: {error}") from None
+    return (folds[name] for name in dict.fromkeys(entry.folds or folds))
+
+
+def _recipe_key(recipe: Recipe) -> str:
+    # Only what is stated: a setting that a later facepad adds must not make finished runs look new.
+    table = recipe.model_dump(mode="json", exclude_unset=True, exclude={"description"})
+    return key_of(json.dumps(table, sort_keys=True), _content((recipe.network or {}).get("weights")))
+
+
+def _sample_key(sample: Sample) -> str:
+    files = sorted((channel, _content(file)) for channel, file in sample.files.items())
+    labels = (sample.category, sample.subject, sorted(sample.groups.items()))
+    return key_of(files, labels, sample.aligned, sample.box, _content(sample.registration))
+
+
+def _content(value: object) -> str:
+    """The digest of the file that a value names, or else the value itself."""
+    try:
+        return content_digest(Path(str(value))) if value and Path(str(value)).is_file() else str(value)
+    except OSError:
+        return str(value)
