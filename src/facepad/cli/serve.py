@@ -1,0 +1,50 @@
+"""`facepad serve`."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+import typer
+
+from facepad.cli.options import DetectorOption, ModelOption
+from facepad.errors import require_extra
+from facepad.runtime import Model
+
+if TYPE_CHECKING:
+    from facepad.training.adaptation import Adaptation
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[str, typer.Option(help="Any address but loopback needs a key in FACEPAD_API_KEY.")] = "127.0.0.1",
+    model: ModelOption = None,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes. For most speed, one for each core.")] = 1,
+    verdict_only: Annotated[bool, typer.Option("--verdict-only", help="Give no score and no explanation.")] = False,
+    max_upload: Annotated[int, typer.Option(min=1, max=1024, metavar="MIB", help="The largest request.")] = 32,
+    detector: DetectorOption = "mtcnn",
+) -> None:
+    """Serve checks over HTTP, with a web page to try them on."""
+    require_extra("serve")
+    from facepad.service import KEY_VARIABLE, Options, run
+
+    run(
+        Options(
+            adapt=adapt_captures,
+            model=model,
+            detector=detector,
+            host=host,
+            port=port,
+            workers=workers,
+            verdict_only=verdict_only,
+            max_upload_bytes=max_upload * 2**20,
+            api_key=os.environ.get(KEY_VARIABLE, "").strip(),
+        )
+    )
+
+
+def adapt_captures(model: Model, captures: Sequence[tuple[np.ndarray, bool, str]]) -> "Adaptation":
+    """The camera test's way into training, which the service itself does not import."""
+    from facepad.training.adaptation import Capture, adapt_crops
+
+    return adapt_crops(model, [Capture(*capture) for capture in captures])

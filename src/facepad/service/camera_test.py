@@ -1,0 +1,74 @@
+"""The camera test: error rates on the user's own captures, and a model adapted to them. Nothing is kept."""
+
+from base64 import b64encode
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from facepad.errors import InputError
+from facepad.service.access import is_direct
+from facepad.service.answers import responses
+from facepad.service.state import CurrentService, Service
+from facepad.service.uploads import BINARY, Upload, form_schema, receiving
+from facepad.vocabulary import BONA_FIDE
+
+MAX_PICTURES = 200
+_FIELDS = (BONA_FIDE, "print", "replay")
+_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "Pictures in recording order, each in the field of its class.",
+        "content": form_schema({name: {"type": "array", "items": BINARY} for name in _FIELDS}),
+    }
+}
+
+router = APIRouter()
+
+
+class CameraTest(BaseModel):
+    before: dict[str, Any] = Field(description="The served model's error rates on the pictures that were kept aside.")
+    after: dict[str, Any] = Field(description="The adapted model's rates on the same pictures.")
+    skipped: int = Field(description="Pictures with no usable face.")
+    warnings: list[str]
+    model: str = Field(description="The adapted model's file, in base64.")
+
+
+@router.post("/v1/camera-test", responses=responses(CameraTest), openapi_extra=_BODY)
+async def camera_test(service: CurrentService, request: Request) -> JSONResponse:
+    """Measure the model on one camera's pictures, and give back an adapted copy. The served model stays as it is."""
+    if cause := why_no_camera_test(service, request):
+        raise HTTPException(403, cause)
+    async with receiving(service, request, _FIELDS, MAX_PICTURES) as uploads:
+        return await service.workload.run(lambda: JSONResponse(_adapt(service, uploads).model_dump()))
+
+
+def why_no_camera_test(service: Service, request: Request) -> str | None:
+    """The test hands out the model itself, with which anyone can score fakes at leisure."""
+    # A key is the mark of a deployment: any other address needs one, and a proxy need not show itself.
+    if service.options.api_key or service.options.verdict_only or not is_direct(request):
+        return "The camera test runs only on your own machine: with no API key, no proxy and no --verdict-only."
+    if service.model.card.cropping.sensors != ("color",):
+        return "The camera test needs a model that reads the colour camera alone."
+    return None if "embedding" in service.model.outputs else "This model has no embedding, so it cannot be adapted."
+
+
+def _adapt(service: Service, uploads: list[Upload]) -> CameraTest:
+    captures = []
+    for upload in uploads:
+        is_video, crops = service.model.crop(upload.content)
+        if is_video:
+            raise InputError("The camera test takes pictures. For videos, run `facepad adapt`.")
+        crop = next(crops)
+        if crop.reason is None and crop.pixels is not None:
+            bona_fide = upload.field_name == BONA_FIDE
+            captures.append((crop.pixels, bona_fide, "" if bona_fide else upload.field_name))
+    adaptation = service.options.adapt(service.model, captures)
+    return CameraTest(
+        before=adaptation.before,
+        after=adaptation.after,
+        skipped=len(uploads) - len(captures),
+        warnings=list(adaptation.warnings),
+        model=b64encode(adaptation.model.content).decode(),
+    )

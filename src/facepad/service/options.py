@@ -1,0 +1,51 @@
+"""How a service is set up."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from facepad.errors import InputError
+from facepad.runtime import Model
+
+if TYPE_CHECKING:
+    from facepad.training.adaptation import Adaptation
+
+KEY_VARIABLE = "FACEPAD_API_KEY"
+_MAKE_A_KEY = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
+
+Adapter = Callable[[Model, Sequence[tuple[np.ndarray, bool, str]]], "Adaptation"]
+"""Adapts a model to captures in recording order, each of them a crop, whether it is bona fide, and its attack type."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """Pickled for each worker, so `adapt` must be a module's own function."""
+
+    adapt: Adapter
+    model: Path | None = None
+    detector: str = "mtcnn"
+    host: str = "127.0.0.1"
+    port: int = 8000
+    workers: int = 1
+    verdict_only: bool = False
+    max_upload_bytes: int = 32 * 2**20
+    api_key: str = field(default="", repr=False)
+
+    def __post_init__(self) -> None:
+        if self.api_key and not re.fullmatch(r"[!-~]{16,256}", self.api_key):
+            raise InputError(f"{KEY_VARIABLE} must be 16 to 256 ASCII characters with no space. {_MAKE_A_KEY}")
+        if not self.api_key and not is_loopback(self.host):
+            raise InputError(f"Other machines could reach {self.host!r}, so set a key in {KEY_VARIABLE}. {_MAKE_A_KEY}")
+
+
+def is_loopback(host: str) -> bool:
+    """No name is looked up: whoever owns one can point it at this machine."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

@@ -1,0 +1,48 @@
+// Calls to the service. Addresses are relative, so that a proxy may serve the page under any path.
+
+// The key lives here alone: it is never stored, and never put in an address.
+let key = "";
+
+export function useKey(text) {
+  key = text;
+}
+
+export async function call(path, options = {}) {
+  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  const response = await fetch(path, { ...options, headers }).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error("The service does not answer. Check that it is running.");
+  });
+  if (response.ok) return response.json();
+  if (response.status === 401) throw new Error("That is not this service's API key.");
+  // A proxy's own refusals are not JSON.
+  const fault = await response.json().catch(() => ({}));
+  throw new Error(fault.detail ?? `The service answered with status ${response.status}.`);
+}
+
+// Gives a function that sends one frame and waits for its result. The connection lasts until `signal` aborts.
+export async function openStream(signal) {
+  signal.throwIfAborted();
+  const address = new URL("v1/stream", location.href.split("#")[0]).href.replace(/^http/, "ws");
+  const hex = Array.from(key, (character) => character.charCodeAt(0).toString(16)).join("");
+  const socket = new WebSocket(address, key ? ["facepad", `key.${hex}`] : ["facepad"]);
+  signal.addEventListener("abort", () => socket.close());
+
+  let fault = null;
+  let interrupt = null;
+  socket.onclose = (event) => {
+    fault = new Error(event.reason || "The connection to the service was lost.");
+    interrupt(fault);
+  };
+  const next = (handler) =>
+    new Promise((resolve, reject) => {
+      socket[handler] = resolve;
+      interrupt = reject;
+    });
+
+  await next("onopen");
+  return async (frame) => {
+    if (fault) throw fault;
+    socket.send(frame);
+    return JSON.parse((await next("onmessage")).data);
+  };
+}
