@@ -29,7 +29,7 @@ def placement(face: Face, view: View, size: int) -> np.ndarray:
 
 
 def cut_views(picture: np.ndarray, face: Face, cropping: Cropping, to_picture: np.ndarray | None = None) -> np.ndarray:
-    """The views of a face as uint8 [V, S, S, planes], black outside the picture.
+    """The views of a face as uint8 [V, S, S, planes].
 
     `to_picture` maps the face's coordinates to the picture's, when the face was found in another channel.
     """
@@ -38,7 +38,7 @@ def cut_views(picture: np.ndarray, face: Face, cropping: Cropping, to_picture: n
     for view in cropping.views:
         where = placement(face, view, size)
         where = where if to_picture is None else to_picture @ where
-        views.append(pyramid.sample(where, (size, size), oversample=2).reshape(size, size, -1))
+        views.append(pyramid.sample(where, (size, size), oversample=2, extend=view.extend).reshape(size, size, -1))
     return np.stack(views)
 
 

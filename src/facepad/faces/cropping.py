@@ -17,6 +17,8 @@ class View(Settings):
     alignment: Literal["five-point", "lightcnn", "eyes"] = "five-point"
     scale: Annotated[float, Field(ge=0.1, le=8)] = 1.3
     """For five-point alignment, the side of the view in face sides."""
+    extend: bool = False
+    """Repeat the picture's outermost pixels where the view reaches past it. Black there looks like a bezel."""
 
 
 class Registration(Settings):

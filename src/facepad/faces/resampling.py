@@ -24,8 +24,10 @@ class Pyramid:
             self._levels.append(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
         return self._levels[index], 2**index
 
-    def sample(self, placement: np.ndarray, size: tuple[int, int], oversample: int = 1) -> np.ndarray:
-        """Resample to `size` (width, height), black outside the picture.
+    def sample(
+        self, placement: np.ndarray, size: tuple[int, int], oversample: int = 1, *, extend: bool = False
+    ) -> np.ndarray:
+        """Resample to `size` (width, height). Outside the picture is black or, with `extend`, the nearest pixel.
 
         `placement` is the 3x3 map from the result's coordinates to the picture's; in both, a pixel's centre is at its
         index plus a half. With `oversample`, each pixel is the mean of that many samples a side.
@@ -36,10 +38,11 @@ class Pyramid:
         matrix = to_index @ placement @ from_index
         fine_size = (size[0] * oversample, size[1] * oversample)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
         if matrix[2, 0] or matrix[2, 1]:
-            fine = cv2.warpPerspective(source, matrix, fine_size, flags=flags)
+            fine = cv2.warpPerspective(source, matrix, fine_size, flags=flags, borderMode=border)
         else:
-            fine = cv2.warpAffine(source, matrix[:2] / matrix[2, 2], fine_size, flags=flags)
+            fine = cv2.warpAffine(source, matrix[:2] / matrix[2, 2], fine_size, flags=flags, borderMode=border)
         return fine if oversample == 1 else cv2.resize(fine, size, interpolation=cv2.INTER_AREA)
 
 
