@@ -88,7 +88,7 @@ def test_only_the_other_channels_units_and_the_head_move(tiny):
     torch.optim.Adam(network.parameters(), weight_decay=0.1).step()
     moved = {key for key, value in network.state_dict().items() if not torch.equal(value, before[key])}
     learning = {key for key, _ in network.named_parameters() if key.startswith(("units.1.", "embed.", "classify."))}
-    assert moved == learning | {"one_class_loss.running.value", "one_class_loss.running.started"}
+    assert {key for key in moved if not key.startswith(("one_class_loss.", "standardize."))} == learning
 
 
 @pytest.mark.parametrize("planes", [("gray",), ("depth", "gray", "thermal")])

@@ -10,7 +10,12 @@ Every network maps crops, float [N, views, planes, size, size] in 0..1, to named
 Other keys serve the network's `loss(outputs, targets)` and are not exported.
 """
 
+import os
+
 from facepad.networks.build import build_network
 from facepad.networks.task import Targets, Task
+
+# The hub's client reads this when timm first imports it.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __all__ = ["Targets", "Task", "build_network"]

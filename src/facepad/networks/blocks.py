@@ -32,7 +32,8 @@ def standardizer(features: int) -> nn.Module:
     They are mostly positive, so without it all weights of a unit move the same way and saturate it within a few steps.
     The large epsilon keeps a feature that was silent in training from exploding on a new face.
     """
-    return nn.BatchNorm1d(features, eps=1e-2, affine=False)
+    # Frozen at a scale of 1, since the ONNX exporter cannot work out the width of a layer with affine=False.
+    return nn.BatchNorm1d(features, eps=1e-2).requires_grad_(False)
 
 
 def halved(side: int, times: int) -> int:

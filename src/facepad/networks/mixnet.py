@@ -27,7 +27,7 @@ class Settings(BackboneSettings, OneClassSettings):
     branch_weight: Weight = 0.33
     family_weights: dict[str, Weight] = Field(default_factory=dict)
     final_weight: Weight = 5.0
-    final_gain: float = Field(3.0, gt=0)
+    final_gain: float = Field(2.0, gt=0)
 
     @model_validator(mode="after")
     def _one_trunk_or_many(self) -> Self:
@@ -53,6 +53,7 @@ class MixNet(nn.Module):
 
         # The final layer starts as "an attack once the branches' probabilities add up to a half", and the branches
         # start on that boundary. From random weights it would push some branches the wrong way for many steps.
+        # The gain also multiplies the branches' gradients: Adam is indifferent to that, but SGD diverges.
         self.final = nn.Linear(count, 1)
         nn.init.constant_(self.final.weight, -settings.final_gain)
         nn.init.constant_(self.final.bias, settings.final_gain / 2)
