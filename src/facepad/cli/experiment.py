@@ -1,23 +1,33 @@
 """`facepad experiment`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facepad.cli.console import console, plain, say
 from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, read_data
+
+if TYPE_CHECKING:
+    from facepad.experiments import Results
 
 
 def experiment(
-    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A TOML file, or the name of a shipped spec.")],
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A TOML file, or a shipped spec such as mccnn-table-2.")],
     data: DataArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for runs and tables.")],
-    recipes: Annotated[list[str] | None, typer.Option("--recipe", help="Run only this recipe or label.")] = None,
+    recipes: Annotated[
+        list[str] | None, typer.Option("--recipe", help="Run only the recipes of this name or label; * is any text.")
+    ] = None,
     changes: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of every recipe.")
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="[RECIPE:]KEY=VALUE", help="Change a setting of every recipe, or of those named."
+        ),
     ] = None,
     keep_models: Annotated[bool, typer.Option("--keep-models", help="Save each run's model.")] = False,
-    jobs: Annotated[int, typer.Option(min=1, help="Processes on this machine.")] = 1,
+    jobs: Annotated[int, typer.Option(min=1, max=512, help="Processes on this machine, which share its cores.")] = 1,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Crop and run on this Dask cluster.")] = None,
     aligned: Aligned = False,
     detector: DetectorOption = "mtcnn",
     bona_fide_label: BonaFideLabel = None,
@@ -26,7 +36,39 @@ def experiment(
     from facepad.experiments import load_spec, run_experiment
 
     chosen = load_spec(spec)
-    chosen = chosen.only(recipes) if recipes else chosen
-    samples = read_data(data, bona_fide_label, aligned)
-    if run_experiment(chosen, samples, output, changes=changes or (), detector=detector, keep_models=keep_models):
+    results = run_experiment(
+        chosen.only(recipes) if recipes else chosen,
+        read_data(data, bona_fide_label, aligned),
+        output,
+        changes=changes or (),
+        detector=detector,
+        keep_models=keep_models,
+        jobs=jobs,
+        cluster=cluster,
+    )
+    _print_tables(results)
+    say(f"Wrote {output / 'report.html'}, and beside it the tables as CSV, Markdown and LaTeX.")
+    if results.failures:
+        say(f"Failed runs: {len(results.failures)}. The same command tries only those again.", "red")
         raise typer.Exit(1)
+
+
+def _print_tables(results: "Results") -> None:
+    from rich.table import Column, Table
+
+    from facepad.experiments.markup import leading_notes
+
+    for section in results.sections:
+        for table in section.tables:
+            console.print(plain(table.title, "bold"))
+            # Two lines to a heading, and no cell cut short or folded: a narrow terminal wraps the lines instead.
+            first, *others = (plain("\n".join(heading.rsplit(" ", 1))) for heading in table.headings)
+            shown = Table(Column(first), *(Column(each, justify="right") for each in others), box=None, pad_edge=False)
+            for cells in table.cells:
+                shown.add_row(*map(plain, cells))
+            shown.width = console.measure(shown, options=console.options.update_width(10_000)).maximum
+            console.print(shown, "", crop=False)
+        for note in section.notes:
+            console.print(plain(f"{note}\n"), soft_wrap=True)
+    for note in leading_notes(results):
+        console.print(plain(note), soft_wrap=True)

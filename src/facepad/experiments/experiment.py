@@ -2,14 +2,20 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from facepad.data import Sample
+from facepad.data.problems import counted
+from facepad.experiments.cropping import crop_ahead
+from facepad.experiments.outputs import write_outputs
 from facepad.experiments.plan import Run, plan_runs
+from facepad.experiments.results import Results, gather_results
 from facepad.experiments.runs import perform
 from facepad.experiments.spec import Spec
-from facepad.experiments.store import finished_summary, save_outcome
-from facepad.tables import write_table
+from facepad.experiments.store import RUNS, finished_summary, save_outcome
+from facepad.experiments.workers import Failure, Spread, open_workers
+from facepad.faces import open_detector
 
 logger = logging.getLogger(__name__)
 
@@ -22,29 +28,51 @@ def run_experiment(
     changes: Sequence[str] = (),
     detector: str = "mtcnn",
     keep_models: bool = False,
-) -> int:
+    jobs: int = 1,
+    cluster: str | None = None,
+) -> Results:
+    """Do the runs that `folder` lacks, and write the tables there. A failed run is in the result's `failures`.
+
+    `changes` are `key=value` texts for every recipe, or `pattern:key=value` for some. `jobs` counts local processes,
+    and `cluster` is the address of a Dask scheduler.
+    """
+    open_detector(detector)
     runs = plan_runs(spec, samples, changes, detector)
-    groups: dict[str, list[Run]] = {}
-    for run in runs:
-        if not finished_summary(folder / "runs" / run.name, keep_models):
-            groups.setdefault(run.training_key, []).append(run)
-    failed = 0
-    for group in groups.values():
-        for run, outcome in zip(group, perform(group, keep_models), strict=True):
-            if isinstance(outcome, str):
-                failed += 1
-                logger.error("Failed: %s: %s", run, outcome)
-            else:
-                save_outcome(folder / "runs" / run.name, outcome)
-                logger.info("Finished: %s: ACER %s", run, outcome.summary["eval"]["acer"])
-    rows = [
-        summary | summary["eval"] | {"recipe": run.method.label, "fold": run.fold.name, "folder": run.name}
-        for run in runs
-        if (summary := finished_summary(folder / "runs" / run.name))
-    ]
-    write_table(
-        folder / "runs.csv",
-        ["recipe", "fold", "apcer", "bpcer", "acer", "eer", "ms_per_face", "model_mb", "folder"],
-        rows,
+    (folder / RUNS).mkdir(parents=True, exist_ok=True)
+    distinct = {run.name: run for run in runs}
+    pending = [run for name, run in distinct.items() if not finished_summary(folder / RUNS / name, keep_models)]
+    trainings: dict[str, list[Run]] = {}
+    for run in pending:
+        trainings.setdefault(run.training_key, []).append(run)
+    logger.info(
+        "%s: %d finished before, %d to do with %s.",
+        counted(len(distinct), "run"),
+        len(distinct) - len(pending),
+        len(pending),
+        counted(len(trainings), "training"),
     )
-    return failed
+    failures: dict[str, str] = {}
+    if trainings:
+        with open_workers(jobs, cluster) as spread:
+            if jobs > 1 or cluster:
+                crop_ahead(list(trainings.values()), spread)
+            failures = _perform_all(list(trainings.values()), spread, folder, keep_models)
+    results = gather_results(spec, runs, failures, folder, changes)
+    write_outputs(folder, results)
+    return results
+
+
+def _perform_all(trainings: list[list[Run]], spread: Spread, folder: Path, keep_models: bool) -> dict[str, str]:
+    """Save each run as soon as it ends. Gives the reason for each that failed, by its name."""
+    failures, done, total = {}, 0, sum(map(len, trainings))
+    for place, result in spread([partial(perform, runs, keep_models) for runs in trainings]):
+        runs = trainings[place]
+        for run, outcome in zip(runs, [result] * len(runs) if isinstance(result, Failure) else result, strict=True):
+            done += 1
+            if isinstance(outcome, Failure):
+                failures[run.name] = outcome.reason
+                logger.error("[%d/%d] Failed: %s: %s", done, total, run, outcome.reason)
+            else:
+                save_outcome(folder / RUNS / run.name, outcome)
+                logger.info("[%d/%d] Finished: %s", done, total, run)
+    return failures

@@ -2,19 +2,27 @@
 
 import itertools
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from joblib import Parallel, delayed
 
 from facepad.data import Sample
 from facepad.data.cache import content_digest, key_of
+from facepad.data.problems import counted
 from facepad.data.protocols import Fold, make_folds
-from facepad.errors import InputError
-from facepad.experiments.spec import ProtocolEntry, Spec, refuse_repeats
+from facepad.errors import InputError, LimitError
+from facepad.experiments.spec import ProtocolEntry, RecipeEntry, Spec, refuse_repeats
+from facepad.experiments.workers import thread_budget
 from facepad.progress import track
 from facepad.training import Recipe, load_recipe
 from facepad.training.recipe import parse_change
+
+MAX_RUNS = 10_000
 
 
 @dataclass(frozen=True)
@@ -45,9 +53,11 @@ class Run:
 def methods_of(spec: Spec, changes: Sequence[str] = ()) -> list[Method]:
     """Later changes win: the spec's, an entry's, its grid's, the channels, and last `changes`."""
     common = spec.set | ({"threshold": spec.threshold} if spec.threshold else {})
-    last = dict(map(parse_change, changes))
+    points = sum(math.prod(map(len, entry.grid.values())) for entry in spec.recipes)
+    _refuse_too_many(points * max(len(spec.channels), 1) * len(spec.protocols) * len(spec.seeds))
     methods = []
     for entry in spec.recipes:
+        last = dict(_changes_for(entry, spec, changes))
         for *values, channels in itertools.product(*entry.grid.values(), spec.channels or [""]):
             point = dict(zip(entry.grid, values, strict=True))
             details = [f"{key.split('.')[-1]}={value}" for key, value in point.items()] + [channels] * bool(channels)
@@ -66,17 +76,38 @@ def plan_runs(spec: Spec, samples: Sequence[Sample], changes: Sequence[str] = ()
         for seed in spec.seeds
         for fold in _folds(entry, samples, seed)
     ]
+    _refuse_too_many(len(methods) * len(folds))
     used = {id(sample): sample for _, fold, _ in folds for sample in fold.train + fold.dev + fold.eval}
-    keys = {number: _sample_key(sample) for number, sample in track(used.items(), "Reading files", len(used))}
+    hashed = Parallel(thread_budget(), require="sharedmem", return_as="generator")(
+        map(delayed(_sample_key), used.values())
+    )
+    keys = dict(zip(used, track(hashed, "Reading files", len(used)), strict=True))
     runs = []
     for protocol, fold, seed in folds:
-        train, dev, evaluation = (key_of([keys[id(s)] for s in side]) for side in (fold.train, fold.dev, fold.eval))
+        sides = [[keys[id(sample)] for sample in side] for side in (fold.train, fold.dev, fold.eval)]
+        train, dev, evaluation = (key_of([key.whole for key in side]) for side in sides)
+        learnt = {key.files for key in sides[0] + sides[1]}
+        if copies := sum(key.files in learnt for key in sides[2]):
+            fold = fold.noting(f"Eval has {counted(copies, 'sample')} with a copy in train or dev, which flatters it.")
         for method in methods:
             training_key = key_of(_recipe_key(method.recipe), train, dev, seed, _content(detector), spec.threshold_on)
             words = re.sub(r"[^a-z0-9_-]+", "-", f"{method.recipe.name[:40]}_{fold.name[:40]}".lower())
             name = f"{words}_seed{seed}_{key_of(training_key, evaluation)[:12]}"
             runs.append(Run(method, protocol, fold, seed, spec.threshold_on, detector, training_key, name))
     return runs
+
+
+def _changes_for(entry: RecipeEntry, spec: Spec, changes: Sequence[str]) -> Iterator[tuple[str, Any]]:
+    """`key=value` is for every recipe, and `pattern:key=value` for those that the pattern names."""
+    for target, value in map(parse_change, changes):
+        pattern, _, key = target.rpartition(":")
+        if not pattern or entry in spec.named(pattern):
+            yield key, value
+
+
+def _refuse_too_many(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise LimitError(f"The spec asks for {runs:,} runs or more, and the limit is {MAX_RUNS:,}. Make it smaller.")
 
 
 def _folds(entry: ProtocolEntry, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
@@ -95,10 +126,15 @@ def _recipe_key(recipe: Recipe) -> str:
     return key_of(json.dumps(table, sort_keys=True), _content((recipe.network or {}).get("weights")))
 
 
-def _sample_key(sample: Sample) -> str:
+class _SampleKey(NamedTuple):
+    files: str
+    whole: str
+
+
+def _sample_key(sample: Sample) -> _SampleKey:
     files = sorted((channel, _content(file)) for channel, file in sample.files.items())
     labels = (sample.category, sample.subject, sorted(sample.groups.items()))
-    return key_of(files, labels, sample.aligned, sample.box, _content(sample.registration))
+    return _SampleKey(key_of(files), key_of(files, labels, sample.aligned, sample.box, _content(sample.registration)))
 
 
 def _content(value: object) -> str:

@@ -1,21 +1,18 @@
 """The work of one process: train a model, and measure it on each run that shares it."""
 
-import os
 import statistics
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
-import cv2
 import numpy as np
-from joblib import cpu_count
 
 from facepad.data import Sample, Split
-from facepad.data.crops import CroppedSample
-from facepad.errors import FacepadError
 from facepad.evaluation import Scored, card_at, crop_for, score_samples
+from facepad.experiments.figures import Summary
 from facepad.experiments.plan import Run
+from facepad.experiments.workers import Failure, attempt, thread_budget
 from facepad.metrics import Rule, Scores, summarize
 from facepad.runtime import Model, with_card
 from facepad.training import train
@@ -26,69 +23,36 @@ TIMED_FACES = 15
 
 @dataclass(frozen=True)
 class Outcome:
-    summary: dict[str, Any]
+    summary: Summary
     dev: Scores
     eval: Scores
     model: bytes | None
 
 
-def thread_budget() -> int:
-    """The threads that this process may use. joblib and Dask give each worker its share in OMP_NUM_THREADS."""
-    stated = os.environ.get("OMP_NUM_THREADS", "")
-    return max(int(stated), 1) if stated.isdecimal() else cpu_count()
+def perform(runs: Sequence[Run], keep_model: bool) -> list[Outcome | Failure]:
+    """The outcome of each of these runs, which share one training."""
+    first, fold = runs[0], runs[0].fold
+    split = Split(fold.train, fold.dev, [], f"Fold {fold.name}. {fold.note}".strip())
+    start = time.perf_counter()
+    content = train(first.method.recipe, split, seed=first.seed, detector=first.detector, jobs=thread_budget()).content
+    seconds = time.perf_counter() - start
+    model = Model(content, threads=1, detector=first.detector)
+    dev = _score(model, fold.dev)
+    if first.threshold_on == "train":
+        model = _calibrated(model, _score(model, fold.train), "train")
+    costs = {"ms_per_face": _ms_per_face(model, dev), "training_seconds": seconds, "model_mb": len(content) / 1e6}
+    return [attempt(partial(_measure, run, model, dev, costs, keep_model)) for run in runs]
 
 
-def perform(runs: Sequence[Run], keep_model: bool) -> list[Outcome | str]:
-    """For each of these runs, which share one training, its outcome or why it failed."""
-    first, threads = runs[0], thread_budget()
-    cv2.setNumThreads(threads)
-    try:
-        split = Split(first.fold.train, first.fold.dev, [], f"Fold {first.fold.name}. {first.fold.note}".strip())
-        start = time.perf_counter()
-        content = train(first.method.recipe, split, seed=first.seed, detector=first.detector, jobs=threads).content
-        seconds = time.perf_counter() - start
-        model = Model(content, threads=1, detector=first.detector)
-        dev = _score(model, split.dev)
-        if first.threshold_on == "train":
-            model = _calibrated(model, _score(model, split.train), "train")
-    except Exception as error:
-        return [reason_for(error)] * len(runs)
-    outcomes: list[Outcome | str] = []
-    for run in runs:
-        try:
-            outcomes.append(_measure(run, model, dev, seconds, keep_model))
-        except Exception as error:
-            outcomes.append(reason_for(error))
-    return outcomes
-
-
-def reason_for(error: BaseException) -> str:
-    return str(error) if isinstance(error, FacepadError) else f"{type(error).__name__}: {error}"
-
-
-def _measure(run: Run, model: Model, dev: Scored, seconds: float, keep_model: bool) -> Outcome:
+def _measure(run: Run, model: Model, dev: Scored, costs: dict[str, float], keep_model: bool) -> Outcome:
     tested = _score(model, run.fold.eval)
     if run.threshold_on == "eval":
         model = _calibrated(model, tested, "eval")
     card = model.card
-    summary = summarize(
-        card.threshold,
-        card.calibration.rule,
-        dev.frames,
-        tested.frames,
-        dev_videos=dev.videos,
-        eval_videos=tested.videos,
-    )
-    summary["eval"]["type_accuracy"] = _type_accuracy(tested.frames, run.method.recipe.families)
-    summary |= {
-        "threshold_on": run.threshold_on,
-        "ms_per_face": _ms_per_face(model, dev.origins),
-        "training_seconds": seconds,
-        "model_mb": len(model.content) / 1e6,
-        "recipe": card.recipe,
-        "seed": run.seed,
-        "notes": card.notes,
-    }
+    videos = {"dev_videos": dev.videos, "eval_videos": tested.videos}
+    summary = summarize(card.threshold, card.calibration.rule, dev.frames, tested.frames, **videos)
+    summary["eval"]["type_accuracy"] = type_accuracy(tested.frames, run.method.recipe.families)
+    summary |= costs | {"threshold_on": run.threshold_on, "recipe": card.recipe, "seed": run.seed, "notes": card.notes}
     return Outcome(summary, dev.frames, tested.frames, model.content if keep_model else None)
 
 
@@ -101,8 +65,8 @@ def _calibrated(model: Model, scored: Scored, side: str) -> Model:
     return Model(with_card(model.content, card), threads=1, detector=model.detector_name)
 
 
-def _type_accuracy(scores: Scores, families: dict[str, str]) -> float | None:
-    """Of the scored attacks, the share whose own family has the most suspicious branch, accepted or not."""
+def type_accuracy(scores: Scores, families: dict[str, str]) -> float | None:
+    """Of the scored attacks, accepted or not, the share whose own family has the most suspicious branch."""
     attacks = scores.where(~scores.bona_fide & scores.responded)
     if not (len(attacks) and attacks.branch_scores):
         return None
@@ -110,9 +74,9 @@ def _type_accuracy(scores: Scores, families: dict[str, str]) -> float | None:
     return float(np.mean(named == [attack_family(kind, families) for kind in attacks.attack_type]))
 
 
-def _ms_per_face(model: Model, origins: Sequence[tuple[CroppedSample, int]]) -> float:
+def _ms_per_face(model: Model, scored: Scored) -> float:
     """The median CPU time of this thread from one face's crop to its score. The first call warms up."""
-    faces = [(item, position) for item, position in origins if position in item.cut_positions]
+    faces = [(item, position) for item, position in scored.origins if position in item.cut_positions]
     times = []
     for turn in range(TIMED_FACES + 1):
         item, position = faces[turn % len(faces)]

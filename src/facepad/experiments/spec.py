@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from facepad.data.protocols import Protocol
 from facepad.errors import InputError
+from facepad.experiments.figures import Figure
 from facepad.metrics import Rule
 from facepad.settings import Settings
 from facepad.training import recipe_names
@@ -39,6 +41,8 @@ def _channels(value: Any) -> Any:
 Changes = Annotated[dict[str, Any], BeforeValidator(_dotted)]
 Several = BeforeValidator(_listed)
 Channels = Annotated[str, BeforeValidator(_channels)]
+Columns = Annotated[tuple[Annotated[str, AfterValidator(lambda text: str(Figure.parse(text)))], ...], Several]
+Percentage = Annotated[str, Field(pattern=r"^[0-9]+(\.[0-9]+)?( ± [0-9]+(\.[0-9]+)?)?$")]
 
 
 class RecipeEntry(Settings):
@@ -57,20 +61,43 @@ class RecipeEntry(Settings):
     def title(self) -> str:
         return self.label or Path(self.recipe).name.removesuffix(".toml")
 
+    def is_named(self, pattern: str) -> bool:
+        """Whether this is the entry's label or recipe. A `*` stands for any text."""
+        return any(name == pattern or fnmatchcase(name, pattern) for name in (self.title, Path(self.recipe).stem))
+
 
 class ProtocolEntry(Settings):
     protocol: Protocol
     label: str
     folds: Annotated[tuple[str, ...], Several] = ()
     """Only the folds of these names."""
+    columns: Columns = ()
+    """In place of the spec's."""
 
     @model_validator(mode="before")
     @classmethod
     def _from_name_or_table(cls, value: Any) -> Any:
         table = dict(value) if isinstance(value, dict) else {"name": value}
-        own = {key: table.pop(key) for key in ("label", "folds") if key in table}
+        own = {key: table.pop(key) for key in ("label", "folds", "columns") if key in table}
         protocol = table["name"] if table.keys() == {"name"} else table
-        return {"protocol": protocol, "label": table.get("name") or table.get("kind")} | own
+        return {"protocol": protocol, "label": table.get("name") or table.get("kind", "")} | own
+
+
+class Published(Settings):
+    """A paper's figures for one table. They are text, which keeps the paper's digits."""
+
+    protocol: str
+    fold: str = ""
+    columns: Columns
+    rows: dict[str, tuple[Percentage, ...]]
+
+    @model_validator(mode="after")
+    def _check_rows(self) -> Self:
+        if not all(figure.is_rate and figure.expanded([]) for figure in map(Figure.parse, self.columns)):
+            raise ValueError("each published column is one rate")
+        if uneven := [label for label, values in self.rows.items() if len(values) != len(self.columns)]:
+            raise ValueError(f"the row {uneven[0]!r} needs one figure for each column")
+        return self
 
 
 class Spec(Settings):
@@ -84,15 +111,36 @@ class Spec(Settings):
     threshold: Annotated[str, AfterValidator(lambda text: str(Rule.parse(text)))] | None = None
     """By default, each recipe's own rule."""
     threshold_on: Literal["train", "dev", "eval"] = "dev"
-    columns: Annotated[tuple[str, ...], Several, Field(min_length=1)] = ("apcer", "bpcer", "acer", "eer")
+    columns: Annotated[Columns, Field(min_length=1)] = ("apcer", "bpcer", "acer", "eer")
+    by_fold: bool = False
+    """A table for each fold, after that of their mean."""
+    notes: Annotated[tuple[str, ...], Several] = ()
+    source: str = ""
+    """Where the published figures are from."""
+    published: tuple[Published, ...] = ()
 
-    def only(self, names: Iterable[str]) -> "Spec":
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        labels = [entry.label for entry in self.protocols]
+        refuse_repeats("protocol", labels)
+        refuse_repeats("seed", self.seeds)
+        refuse_repeats("published table", (f"{table.protocol} {table.fold}".strip() for table in self.published))
+        if self.published and not self.source:
+            raise ValueError("published figures need a source")
+        if unknown := [table.protocol for table in self.published if table.protocol not in labels]:
+            raise ValueError(f"figures are published for {unknown[0]!r}, but the protocols are: {', '.join(labels)}")
+        return self
+
+    def named(self, pattern: str) -> list[RecipeEntry]:
+        if entries := [entry for entry in self.recipes if entry.is_named(pattern)]:
+            return entries
+        known = dict.fromkeys(name for entry in self.recipes for name in (Path(entry.recipe).stem, entry.title))
+        raise InputError(f"The experiment has no recipe {pattern!r}. It has: {', '.join(known)}.")
+
+    def only(self, patterns: Iterable[str]) -> Self:
         """The spec with only the recipes of these names or labels."""
-        names = list(names)
-        known = {name: None for entry in self.recipes for name in (entry.recipe, entry.title)}
-        if unknown := [name for name in names if name not in known]:
-            raise InputError(f"The spec has no recipe {unknown[0]!r}. It has: {', '.join(known)}.")
-        return self.but(recipes=tuple(entry for entry in self.recipes if entry.recipe in names or entry.title in names))
+        chosen = [entry for pattern in patterns for entry in self.named(pattern)]
+        return self.but(recipes=tuple(entry for entry in self.recipes if entry in chosen))
 
 
 def spec_names() -> list[str]:
@@ -105,13 +153,12 @@ def load_spec(name_or_file: str | Path) -> Spec:
     if not file.is_file():
         raise InputError(f"{name_or_file}: neither a file nor one of the specs: {', '.join(spec_names())}.")
     spec = Spec.parse({"title": file.stem} | read_toml(file), f"Spec {name_or_file}")
-    refuse_repeats("protocol", (entry.label for entry in spec.protocols))
-    refuse_repeats("seed", spec.seeds)
-    recipes = (
-        entry if entry.recipe in recipe_names() else entry.but(recipe=str(file.parent / entry.recipe))
-        for entry in spec.recipes
-    )
-    return spec.but(recipes=tuple(recipes))
+    return spec.but(recipes=tuple(_beside(file, entry) for entry in spec.recipes))
+
+
+def _beside(file: Path, entry: RecipeEntry) -> RecipeEntry:
+    recipe = file.parent / entry.recipe
+    return entry.but(recipe=str(recipe)) if entry.recipe not in recipe_names() and recipe.is_file() else entry
 
 
 def refuse_repeats(kind: str, names: Iterable[object]) -> None:

@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
+from facepad.experiments.figures import Summary
 from facepad.experiments.runs import Outcome
 from facepad.files import write_atomically
 from facepad.metrics import write_scores, write_summary
 
+RUNS = "runs"
 SCORES, DEV_SCORES, METRICS, MODEL = "scores.csv", "scores-dev.csv", "metrics.json", "model.onnx"
 
 
@@ -20,7 +21,7 @@ def save_outcome(folder: Path, outcome: Outcome) -> None:
     write_summary(folder / METRICS, outcome.summary)
 
 
-def finished_summary(folder: Path, with_model: bool = False) -> dict[str, Any] | None:
+def finished_summary(folder: Path, with_model: bool = False) -> Summary | None:
     """A finished run's metrics. None if any of its files is missing, or the metrics are damaged."""
     if not all((folder / name).is_file() for name in (SCORES, DEV_SCORES, METRICS, *[MODEL] * with_model)):
         return None

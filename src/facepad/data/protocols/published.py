@@ -127,10 +127,7 @@ def _nuaa(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
 _NO_GLASSES = "Glasses are left out of every set, as in Idiap's protocol files."
 _MLFP = "The paper's split is unknown, so ours differs. Ours keeps subjects apart, but not the masks themselves."
 _SIW_M = "The paper's split of SiW-M is unknown, so ours differs."
-_MIXNET = (
-    "The paper's choice of videos and its folds are unknown, so ours differ. "
-    "The paper sets its threshold on the training folds; ours is set on dev."
-)
+_MIXNET = "The paper's choice of videos and its folds are unknown, so ours differ."
 _mlfp = partial(Published, ("mlfp",), note=_MLFP)
 
 PUBLISHED = {
