@@ -157,7 +157,7 @@ class DeepTree(nn.Module):
         ]
         route, uniqueness = torch.stack(per_node).mean(0)
         # Left out in eval mode, or dev losses from before and after the routing starts could not be compared.
-        self.steps += self.training
+        self.steps.add_(self.training)
         routing = (self.steps > self.settings.routing_starts) * self.training
         return supervised + routing * (
             self.settings.route_weight * route + self.settings.uniqueness_weight * uniqueness

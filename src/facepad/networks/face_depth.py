@@ -49,5 +49,5 @@ class FaceDepth(nn.Module):
         nearest = distance.where(valid, 1).amin((1, 2), keepdim=True)
         farthest = distance.where(valid, 0).amax((1, 2), keepdim=True)
         valid &= farthest > nearest
-        self.measured |= valid.any()
+        self.measured.logical_or_(valid.any())
         return torch.where(valid, (farthest - distance) / (farthest - nearest), self.template)

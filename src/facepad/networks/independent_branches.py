@@ -1,5 +1,6 @@
 """The MixNet paper's ablation: a separate detector for each attack family, joined by a fixed rule."""
 
+from collections.abc import Callable
 from typing import Literal, cast
 
 import torch
@@ -11,7 +12,7 @@ from facepad.networks.branch import Branch, label_maps, licences_of, run_branche
 from facepad.networks.losses import cross_entropy
 from facepad.networks.task import Targets, Task
 
-_JOINS = {"maximum": torch.amax, "mean": torch.mean}
+_JOINS: dict[str, Callable[[Tensor, int], Tensor]] = {"maximum": torch.amax, "mean": torch.mean}
 
 
 class Settings(BackboneSettings):

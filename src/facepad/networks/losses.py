@@ -42,8 +42,8 @@ class RunningMean(nn.Module):
             distributed.all_reduce(sums)
         # Tensor arithmetic in place of `if`, which would make a GPU wait.
         seen = sums[-1] > 0
-        self.value += seen * self.step(sums[:-1] / sums[-1].clamp(min=1) - self.value)
-        self.started |= seen
+        self.value.add_(seen * self.step(sums[:-1] / sums[-1].clamp(min=1) - self.value))
+        self.started.logical_or_(seen)
 
     def step(self, difference: Tensor) -> Tensor:
         return torch.where(self.started, self.rate * difference, difference)
