@@ -3,7 +3,7 @@
 from base64 import b64encode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import cv2
 from fastapi import APIRouter, HTTPException, Query, Request
@@ -11,7 +11,6 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from facepad.errors import InputError
-from facepad.faces import Box
 from facepad.report import explanation
 from facepad.runtime import Result
 from facepad.service.answers import Checked, CheckedVerdictOnly, Explained, responses
@@ -34,14 +33,14 @@ class Framing(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    box: str = Field("", description="X,Y,WIDTH,HEIGHT in pixels: judge this face, and look for no other.")
+    box: str | None = Field(None, description="X,Y,WIDTH,HEIGHT in pixels: judge this face, and look for no other.")
     aligned: bool = Field(False, description="The upload is a finished face crop.")
 
     def arguments(self) -> dict[str, Any]:
         try:
-            box = cast(Box, tuple(map(float, self.box.split(",")))) if self.box else None
+            box = None if self.box is None else tuple(map(float, self.box.split(",")))
         except ValueError:
-            raise InputError(f"box takes X,Y,WIDTH,HEIGHT in pixels, not {self.box[:40]!a}.") from None
+            raise InputError(f"box takes X,Y,WIDTH,HEIGHT in pixels, not {self.box!a}.") from None
         return {"box": box, "aligned": self.aligned}
 
 

@@ -1,12 +1,14 @@
 """Reading uploads into memory, within limits on their size and time. None ever touches the disk."""
 
 import asyncio
+import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from fastapi import HTTPException, Request
+from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
@@ -70,9 +72,8 @@ async def _read(request: Request, limit: int, max_files: int) -> list[Upload]:
     try:
         async with asyncio.timeout(LONGEST_PAUSE_SECONDS) as deadline:
             if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-                parser = MultiPartParser(request.headers, chunks(deadline), max_files=max_files, max_fields=max_files)
-                parser.spool_max_size = limit
-                return await _files(parser)
+                form = _Form(request.headers, chunks(deadline), max_files=max_files, max_fields=max_files)
+                return await form.uploads()
             return [Upload("file", None, b"".join([chunk async for chunk in chunks(deadline)]))]
     except (TimeoutError, ClientDisconnect):
         raise HTTPException(408, "The upload stalled or took too long.", {"Connection": "close"}) from None
@@ -80,20 +81,32 @@ async def _read(request: Request, limit: int, max_files: int) -> list[Upload]:
         raise HTTPException(400, f"Cannot read the form: {error.message}") from None
 
 
-async def _files(parser: MultiPartParser) -> list[Upload]:
-    form = await parser.parse()
-    try:
-        uploads = []
-        for name, part in form.multi_items():
-            if isinstance(part, str):
-                raise InputError(
-                    f"The field {name[:40]!a} holds text. Send the file itself, with a file name (curl -F file=@a.jpg)."
-                    " No path or URL is ever fetched."
-                )
-            uploads.append(Upload(name, part.filename, await part.read()))
-        return uploads
-    finally:
-        await form.close()
+class _Form(MultiPartParser):
+    """Starlette's parser would move a large file to disk, and take a form that breaks off for a whole one."""
+
+    spool_max_size = sys.maxsize
+    _ended = False
+
+    def on_end(self) -> None:
+        self._ended = True
+
+    async def uploads(self) -> list[Upload]:
+        form = await self.parse()
+        try:
+            if not self._ended:
+                raise MultiPartException("It is cut short, with no closing boundary.")
+            return [await _upload(name, part) for name, part in form.multi_items()]
+        finally:
+            await form.close()
+
+
+async def _upload(name: str, part: UploadFile | str) -> Upload:
+    if isinstance(part, str):
+        raise InputError(
+            f"The field {name[:40]!a} holds text, and no path or URL is ever fetched. "
+            "Send the file itself, with a file name (curl -F file=@visitor.jpg)."
+        )
+    return Upload(name, part.filename, await part.read())
 
 
 def _check_size(size: int, limit: int) -> None:

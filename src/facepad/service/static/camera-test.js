@@ -6,6 +6,8 @@ import { followFace, startWebcam, watch } from "./webcam.js";
 
 // Frames that follow each other more closely are near copies, and teach nothing new.
 const MILLISECONDS_APART = 250;
+// Time to get the photo up and one's own face out of view, which would otherwise be recorded as an attack.
+const COUNTDOWN_SECONDS = { bona_fide: 0, attack: 3 };
 
 const progress = byId("progress");
 const record = byId("record");
@@ -36,10 +38,12 @@ async function recordStep(step, pictures, signal) {
   showStep(step);
   progress.value = 0;
   let field = null;
+  let start = null;
   // Unlike `disabled`, this leaves the keyboard's focus where it is.
   record.ariaDisabled = byId("attack-type").disabled = false;
   record.onclick = () => {
     field ??= step === "bona_fide" ? step : document.querySelector("[name=attack-type]:checked").value;
+    start ??= performance.now() + 1000 * COUNTDOWN_SECONDS[step];
     record.ariaDisabled = byId("attack-type").disabled = true;
   };
   record.focus({ preventScroll: true });
@@ -48,6 +52,11 @@ async function recordStep(step, pictures, signal) {
     const usable = !result.reason || result.reason === "too_few_frames";
     // The model's verdict is what is under test, so the box tells only whether the frame can be used.
     followFace(result.box, usable ? "usable" : "undetermined");
+    const countdown = field ? Math.ceil((start - performance.now()) / 1000) : 0;
+    if (countdown > 0) {
+      write("guide-status", `Recording in ${countdown}…`);
+      continue;
+    }
     write("guide-status", usable ? (field ? "Recording…" : "Ready. Press Record.") : result.advice);
     if (!field || !usable) continue;
     pictures.append(field, frame, "frame.jpg");

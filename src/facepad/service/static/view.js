@@ -56,7 +56,7 @@ export function showMedia(media) {
 
 // Shows a file if the browser can, and resolves to the picture's element when a box can be drawn on it.
 export async function showFile(file, signal) {
-  showPlaceholder("This browser cannot show the file.");
+  showPlaceholder("");
   const media = byId(file.type.startsWith("video/") ? "clip" : "picture");
   const address = URL.createObjectURL(file);
   signal.addEventListener("abort", () => {
@@ -64,12 +64,13 @@ export async function showFile(file, signal) {
     URL.revokeObjectURL(address);
   });
   const loaded = await new Promise((resolve) => {
-    media.onload = media.onloadeddata = () => resolve(true);
+    media.onload = media.onloadeddata = () => resolve(sizeOf(media)[0] > 0);
     media.onerror = () => resolve(false);
     media.src = address;
   });
   signal.throwIfAborted();
   if (loaded) showMedia(media);
+  else showPlaceholder("This browser cannot show the file.");
   return loaded && media.id === "picture" ? media : null;
 }
 

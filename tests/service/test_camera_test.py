@@ -1,0 +1,53 @@
+import base64
+import http.client
+
+import numpy as np
+import pytest
+import toys
+
+from facepad.runtime import Model
+
+
+def recording(field, picture):
+    return [(field, toys.jpeg(np.roll(picture, shift, axis=1))) for shift in range(12)]
+
+
+def test_the_adapted_model_comes_back_and_the_served_one_stays(serve, live, screen, tmp_path, monkeypatch):
+    monkeypatch.setenv("FACEPAD_CACHE", str(tmp_path))
+    too_strict = toys.tint_model(gain=0.02, threshold=0.8)
+    client = serve(too_strict)
+    blank = ("print", toys.jpeg(np.full((99, 99, 3), 128, np.uint8)))
+    pictures = [*recording("bona_fide", toys.live()), *recording("replay", toys.screen()), blank]
+    report = client.post("/v1/camera-test", files=pictures).json()
+    assert (report["before"]["bpcer"], report["after"]["bpcer"], report["skipped"]) == (1, 0, 1)
+    assert report["after"]["apcer_by_type"] == {"replay": 0}
+    adapted = Model(base64.b64decode(report["model"]), threads=1)
+    assert adapted.check(live)
+    assert not adapted.check(screen)
+    assert client.post("/v1/check", content=live).json()["verdict"] == "attack"
+    assert not list(tmp_path.iterdir())
+
+
+def test_too_few_pictures_are_named(client, live):
+    answer = client.post("/v1/camera-test", files={"bona_fide": live})
+    assert answer.status_code == 422
+    assert "at least" in answer.json()["detail"]
+
+
+@pytest.mark.parametrize("header", ["Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via"])
+def test_it_is_off_behind_a_proxy(client, live, header):
+    assert client.get("/v1/service").json()["why_no_camera_test"] is None
+    assert "proxy" in client.get("/v1/service", headers={header: "127.0.0.1"}).json()["why_no_camera_test"]
+    assert client.post("/v1/camera-test", files={"bona_fide": live}, headers={header: "127.0.0.1"}).status_code == 403
+
+
+def test_it_is_off_behind_a_proxy_that_speaks_http_1_0(client):
+    connection = http.client.HTTPConnection(client.base_url.host, client.base_url.port)
+    connection._http_vsn_str = "HTTP/1.0"
+    connection.request("POST", "/v1/camera-test")
+    assert connection.getresponse().status == 403
+
+
+def test_it_is_off_wherever_a_key_is_set(serve, key, live):
+    headers = {"authorization": f"Bearer {key}"}
+    assert serve(api_key=key).post("/v1/camera-test", files={"bona_fide": live}, headers=headers).status_code == 403
