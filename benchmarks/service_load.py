@@ -89,7 +89,7 @@ class Client:
 
         self.statuses.clear()
         started = perf_counter()
-        await asyncio.gather(*(keep_asking() for _ in range(min(6 * CORES, 48))))
+        await asyncio.gather(*(keep_asking() for _ in range(6 * CORES)))
         return self.statuses[200] / (perf_counter() - started)
 
     async def overload(self, rate, seconds):

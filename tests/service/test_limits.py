@@ -38,7 +38,7 @@ def test_the_queue_holds_fewer_large_uploads_and_forgets_those_that_hang_up(serv
         assert [status for _, status in waiting] == [100] * 16 + [503]
         for connection, _ in waiting:
             connection.close()
-        client.get("/metrics")
+        client.get("/metrics")  # A round trip, in which the service sees the hang-ups.
 
 
 def test_a_stalled_upload_times_out(client, begin_upload, monkeypatch):

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 import schemathesis
 import toys
@@ -12,7 +10,6 @@ from schemathesis.specs.openapi.checks import (
 )
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
-EXAMPLES = int(os.environ.get("SCHEMATHESIS_EXAMPLES", "15"))
 
 
 def schema_of(client):
@@ -27,7 +24,7 @@ def test_generated_requests_meet_no_server_error(client, mode):
         if mode.is_negative and operation.method == "get":
             continue
 
-        @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
+        @settings(max_examples=15, suppress_health_check=list(HealthCheck))
         @given(operation.as_strategy(mode))
         def call(case):
             case.call_and_validate(base_url=str(client.base_url), checks=CHECKS)

@@ -54,6 +54,6 @@ def test_streams_are_limited_in_number(serve, stream, live, monkeypatch):
     with stream(client) as first, stream(client) as second:
         assert close_code(second) == 1013
         assert ask(first, live)["reason"] == "too_few_frames"
-    client.get("/metrics")
+    client.get("/metrics")  # A round trip, in which the service sees both streams end.
     with stream(client) as third:
         assert ask(third, live)["reason"] == "too_few_frames"
