@@ -27,7 +27,8 @@ def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str, *, jobs
     seen, unseen = partition(cropped, model.card.training_data.fingerprints)
     if seen and unseen:
         logger.warning("Leaving out %s whose file or subject the model was trained on.", counted(len(seen), "sample"))
-    card = calibrated_card(model, unseen or seen, rule, counted(len(unseen or seen), "calibration sample"), jobs)
+    used = unseen or seen
+    card = calibrated_card(model, used, rule, counted(len(used), "calibration sample"), jobs)
     if not unseen:
         warning = "The model was trained on the samples that set this threshold. Expect more errors on new ones."
         card = card.but(calibration=card.calibration.but(warnings=(warning, *card.calibration.warnings)))

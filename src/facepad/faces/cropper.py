@@ -87,7 +87,7 @@ class Cropper:
                 continue
             plane, to_plane = frame.planes[channel], self._registration(frame, reference, channel)
             on_face = region(plane, _mapped(face.box, to_plane))
-            if is_dead(plane, on_face):
+            if is_dead(on_face):
                 return Crop(frame, face=face, reason=Reason.DEAD_CHANNEL)
             cuts.append(cut_views(normalise(plane, on_face, channel), face, self._cropping, to_plane))
         return Crop(frame, np.concatenate(cuts, axis=-1), face, crowded)
@@ -143,7 +143,7 @@ class Cropper:
             plane = frame.planes["color" if channel == "gray" else channel]
             height, width = plane.shape[:2]
             middle = region(plane, (width / 4, height / 4, width / 2, height / 2))
-            if is_dead(plane if plane.ndim == 2 else _gray(plane), middle):
+            if is_dead(middle if plane.ndim == 2 else middle.max(axis=2)):
                 return Crop(frame, reason=Reason.DEAD_CHANNEL)
             if channel == "gray":
                 plane = _gray(plane)

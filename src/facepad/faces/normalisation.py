@@ -14,9 +14,10 @@ def has_reading(plane: np.ndarray) -> np.ndarray:
     return np.isfinite(plane) & (plane > 0) if plane.dtype.kind == "f" else plane > 1
 
 
-def is_dead(plane: np.ndarray, face_region: np.ndarray) -> bool:
-    """Whether a sensor gave one value everywhere, or next to nothing on the face."""
-    return bool(not face_region.size or has_reading(face_region).mean() < LEAST_READ_SHARE or np.ptp(plane) == 0)
+def is_dead(face_region: np.ndarray) -> bool:
+    """Whether a sensor gave next to nothing on the face, or one value all over it, as no working sensor does."""
+    readings = face_region[has_reading(face_region)]
+    return bool(readings.size <= LEAST_READ_SHARE * face_region.size or np.ptp(readings) == 0)
 
 
 def normalise(plane: np.ndarray, face_region: np.ndarray, channel: Channel) -> np.ndarray:

@@ -46,6 +46,8 @@ _ADVICE = {
 
 SMALLEST_FACE = 48
 LEAST_SHARE_IN_VIEW = 0.75
+LEAST_MARGIN = 0.07
+"""From any landmark to the picture's edge, in face sides. A detector puts an eye that is half out of view inside."""
 DARKEST = 32
 """The gray level that the brightest tenth of a face must reach. Highlights depend less on skin tone than a mean."""
 BRIGHTEST = 245
@@ -58,8 +60,8 @@ def framing_fault(face: Face, size: tuple[int, int], scale: float) -> Reason | N
     """Judge a face's size and place in a picture of `size` (width, height) that was reduced by `scale`."""
     if face.side * scale < SMALLEST_FACE:
         return Reason.FACE_TOO_SMALL
-    landmarks_in_view = ((face.landmarks >= 0) & (face.landmarks <= size)).all()
-    if not landmarks_in_view or overlap(face.box, (0, 0, *size)) < LEAST_SHARE_IN_VIEW:
+    margin = min(face.landmarks.min(), (size - face.landmarks).min()) / face.side
+    if margin < LEAST_MARGIN or overlap(face.box, (0, 0, *size)) < LEAST_SHARE_IN_VIEW:
         return Reason.FACE_CUT_OFF
     return None
 

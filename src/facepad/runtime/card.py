@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from facepad.descriptors import DescriptorName
 from facepad.errors import InputError
 from facepad.faces import Cropping
 from facepad.settings import Settings
@@ -53,7 +54,7 @@ class Card(Settings):
     recipe_name: str
     threshold: float
     cropping: Cropping
-    descriptor: str | None = None
+    descriptor: DescriptorName | None = None
     pooling: Pooling = Pooling()
     attack_families: tuple[str, ...] = ()
     """The columns of the graph's `attack_scores`."""

@@ -7,6 +7,7 @@ import onnx
 from onnx import compose
 
 from facepad.heads import GraphBuilder
+from facepad.metrics import Scores
 from facepad.runtime import EvidenceMap
 
 
@@ -21,6 +22,8 @@ class Stage:
     maps: tuple[EvidenceMap, ...] = ()
     notes: tuple[str, ...] = ()
     licences: tuple[str, ...] = ()
+    cross_validated: Scores | None = None
+    """Scores on which to set the threshold in place of dev's."""
 
 
 def extend(base: onnx.ModelProto, addition: onnx.ModelProto, feeds: Mapping[str, str]) -> onnx.ModelProto:

@@ -11,14 +11,20 @@ from joblib import Parallel, delayed
 
 from facepad.data.cache import cache_section, code_digest, key_of
 from facepad.data.crops import CroppedSample
+from facepad.data.splits import identity_of
 from facepad.descriptors import describe
 from facepad.files import replacing
-from facepad.heads import Examples, fit_head
+from facepad.heads import Examples, GmmSettings, HeadSettings, fit_head, run_graph
 from facepad.inference import open_session
+from facepad.metrics import Scores
 from facepad.progress import track
 from facepad.training.graphs import Stage, with_head
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
+
+TURNS = 5
+ENOUGH_DEV = 300
+"""Samples from which dev alone can show a rate of 1%."""
 
 Extractor = Callable[[np.ndarray], np.ndarray]
 """From crops [N, V, S, S, P] to features [N, D]."""
@@ -28,20 +34,42 @@ def add_head(recipe: Recipe, prepared: Prepared, network: Stage | None, seed: in
     assert recipe.head is not None
     extract, key = _extractor(recipe, network)
     planes = len(prepared.cropping.planes)
-    train, dev = (
-        _examples(
-            [item for item in side if item.cut_positions and (item.sample.bona_fide or not recipe.head.one_class)],
-            lambda crops: extract(crops[..., :planes]),
-            key,
-            jobs,
-        )
-        for side in (prepared.train, prepared.dev)
-    )
-    head = fit_head(recipe.head, train, dev, seed)
+    one_class = recipe.head.one_class
+
+    def examples(side: Sequence[CroppedSample]) -> Examples:
+        used = [item for item in side if item.cut_positions and (item.sample.bona_fide or not one_class)]
+        return _examples(used, lambda crops: extract(crops[..., :planes]), key, jobs)
+
+    head = fit_head(recipe.head, examples(prepared.train), examples(prepared.dev), seed)
     note = f"The {recipe.head.name} head: {head.doc_string}"
-    if network is None:
-        return Stage(head, notes=(note,))
-    return replace(network, graph=with_head(network.graph, head, join=recipe.join), notes=(*network.notes, note))
+    stage = Stage(head) if network is None else replace(network, graph=with_head(network.graph, head, join=recipe.join))
+    everyone = prepared.train + prepared.dev
+    # A probability is scaled to the dev set of its own fit, so those of other fits would not compare.
+    comparable = key and isinstance(recipe.head, GmmSettings) and not recipe.head.probability
+    if comparable and all(item.sample.bona_fide for item in everyone) and len(prepared.dev) < ENOUGH_DEV:
+        stage = replace(stage, cross_validated=_cross_validated(recipe.head, everyone, examples(everyone), seed))
+    return replace(stage, notes=(*stage.notes, note))
+
+
+def _cross_validated(head: HeadSettings, cropped: Sequence[CroppedSample], examples: Examples, seed: int) -> Scores:
+    """Each bona fide frame's score from a head that was fitted without its subject.
+
+    With no attacks, the threshold rests on the lowest bona fide scores, and the few people in dev seldom include one
+    who scores low. Heads on fixed features are cheap enough to let everyone take a turn.
+    """
+    samples = [item.sample for item in cropped for _ in item.cut_positions]
+    _, identities = np.unique([":".join(identity_of(sample)) for sample in samples], return_inverse=True)
+    scores = np.empty(len(samples))
+    for turn in np.unique(identities % TURNS):
+        left_out = identities % TURNS == turn
+        others = Examples(examples.features[~left_out], examples.bona_fide[~left_out])
+        graph = fit_head(head, others, Examples(others.features[:0], others.bona_fide[:0]), seed)
+        scores[left_out] = run_graph(graph, {"features": examples.features[left_out]})["score"]
+    columns = {
+        "subject": np.array([each.subject for each in samples]),
+        "path": np.array([each.name for each in samples]),
+    }
+    return Scores(scores, examples.bona_fide, np.full(len(samples), ""), columns)
 
 
 def _extractor(recipe: Recipe, network: Stage | None) -> tuple[Extractor, str | None]:

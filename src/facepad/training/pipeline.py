@@ -6,7 +6,7 @@ from pathlib import Path
 from facepad.data import Split
 from facepad.data.crops import crop_samples
 from facepad.errors import InputError, require_extra
-from facepad.evaluation import calibrated_card, fingerprints_of
+from facepad.evaluation import calibrated_card, card_at, fingerprints_of
 from facepad.metrics import Rule
 from facepad.runtime import Calibration, Card, Model, TrainingData, with_card
 from facepad.training.graphs import Stage
@@ -39,12 +39,17 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path =
     card = _card(recipe, prepared, stage, split.description, seed)
     if detector == "mtcnn" and not all(item.sample.aligned for item in prepared.train):
         card = card.but(licences=(*card.licences, MTCNN_LICENCE))
+    rule = Rule.parse(recipe.threshold)
+    if stage.cross_validated:
+        card = card_at(card, stage.cross_validated, rule, "train and dev, each subject left out in turn")
+        card = card.but(calibration=card.calibration.but(fingerprints=fingerprints_of(prepared.dev)))
+        return Model(with_card(stage.graph, card), detector=detector)
     model = Model(with_card(stage.graph, card), threads=1, detector=detector)
     dev = prepared.dev
     if prepared.has_depth_targets:
         samples = [item.sample for item in dev]
         dev = crop_samples(samples, card.cropping, max_frames=card.pooling.max_frames, detector=detector, jobs=jobs)
-    card = calibrated_card(model, dev, Rule.parse(recipe.threshold), "the dev split", jobs)
+    card = calibrated_card(model, dev, rule, "the dev split", jobs)
     return Model(with_card(stage.graph, card), detector=detector)
 
 

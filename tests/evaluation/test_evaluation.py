@@ -1,0 +1,63 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from toys import jpeg, live, screen, tint_model, write_captures, write_video
+
+from facepad import InputError
+from facepad.data import Sample, read_samples, split_samples
+from facepad.evaluation import calibrate, evaluate
+from facepad.training import load_recipe, train
+
+MODEL = tint_model()
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    return read_samples(write_captures(tmp_path_factory.mktemp("captures"), subjects=7))
+
+
+def test_evaluation_measures_exactly_what_check_says(samples, tmp_path):
+    (tmp_path / "cut.jpg").write_bytes(jpeg(live())[:999])
+    (tmp_path / "pair.jpg").write_bytes(jpeg(np.hstack([live(), live()])))
+    video = write_video(tmp_path / "clip.mp4", [screen()] * 3 + [live() * 0 + 128, live()])
+    extra = [Sample({"color": tmp_path / name}, True) for name in ("cut.jpg", "pair.jpg")]
+    result = evaluate(MODEL, [samples[0], samples[-1], *extra, Sample({"color": video}, False, "replay")])
+
+    checked = MODEL.check(video)
+    expected = [MODEL.check(samples[0].files), MODEL.check(samples[-1].files), None, None, *checked.frames]
+    scores = np.array([None if each is None else each.score for each in expected], float)
+    np.testing.assert_allclose(result.eval.frames.score, scores, rtol=1e-6)
+    assert list(result.eval.frames.columns["reason"][2:4]) == ["unreadable", "multiple_faces"]
+    assert result.eval.videos.score == pytest.approx([checked.score])
+    # One of the five scored attack frames is the live one.
+    assert (result.summary["eval"]["apcer"], result.summary["eval"]["video"]["apcer"]) == (0.2, 0)
+    assert "cut.jpg" in " ".join(result.summary["warnings"])
+
+
+def test_calibration_sets_the_threshold_and_keeps_the_scores(samples):
+    scores = sorted(MODEL.check(sample.files).score for sample in samples if sample.bona_fide)
+    calibrated = calibrate(MODEL, samples, "bpcer=0.15")
+    assert calibrated.card.threshold == scores[2]
+    assert calibrated.card.calibration.rates["bpcer"] == 2 / 14
+    assert calibrated.check(samples[0].files).score == MODEL.check(samples[0].files).score
+    assert "Too little data" in calibrate(MODEL, samples, "bpcer=0.001").card.calibration.warnings[0]
+
+
+def test_a_threshold_never_comes_from_eval(samples):
+    stated = [replace(sample, split="dev" if sample.subject == "s0" else "eval") for sample in samples]
+    lowest = min(MODEL.check(sample.files).score for sample in stated if sample.bona_fide and sample.split == "dev")
+    assert calibrate(MODEL, stated, "bpcer=0").card.threshold == lowest
+    with pytest.raises(InputError, match="never chosen on test data"):
+        calibrate(MODEL, [sample for sample in stated if sample.split == "eval"], "eer")
+
+
+def test_what_a_model_has_met_does_not_flatter_it(samples):
+    met = [sample for sample in samples if sample.subject < "s5" and sample.name.endswith("0.jpg")]
+    split = split_samples(met)
+    model = train(load_recipe("lbp-svm"), split)
+    result = evaluate(model, samples)
+    assert set(result.eval.frames.columns["subject"]) == {"s5", "s6"}
+    assert set(result.dev.frames.columns["subject"]) == {sample.subject for sample in split.dev}
+    assert "flatter" in evaluate(model, met).summary["warnings"][0]
+    assert "trained on" in calibrate(model, split.train, "eer").card.calibration.warnings[0]
