@@ -51,3 +51,10 @@ def test_it_is_off_behind_a_proxy_that_speaks_http_1_0(client):
 def test_it_is_off_wherever_a_key_is_set(serve, key, live):
     headers = {"authorization": f"Bearer {key}"}
     assert serve(api_key=key).post("/v1/camera-test", files={"bona_fide": live}, headers=headers).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("card", "cause"), [({"descriptor": "lbp"}, "no network"), ({"channels": ("depth",)}, "colour")]
+)
+def test_it_is_not_offered_for_a_model_that_it_cannot_adapt(serve, card, cause):
+    assert cause in serve(toys.tint_model(**card)).get("/v1/service").json()["why_no_camera_test"]

@@ -51,7 +51,9 @@ def why_no_camera_test(service: Service, request: Request) -> str | None:
         return "The camera test runs only on your own machine: with no API key, no proxy and no --verdict-only."
     if service.model.card.cropping.sensors != ("color",):
         return "The camera test needs a model that reads the colour camera alone."
-    return None if "embedding" in service.model.outputs else "This model has no embedding, so it cannot be adapted."
+    if service.model.card.descriptor or "embedding" not in service.model.outputs:
+        return "This model has no network with an embedding, so it cannot be adapted."
+    return None
 
 
 def _adapt(service: Service, uploads: list[Upload]) -> CameraTest:
