@@ -20,7 +20,16 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 def balanced_mean(values: Tensor, bona_fide: Tensor) -> Tensor:
     """The mean of per-sample values [N], with equal weight on each class that is in the batch."""
     classes = torch.stack([bona_fide, 1 - bona_fide], 1).float()
-    return masked_mean(values[:, None], classes).sum() / classes.amax(0).sum()
+    counts, processes = classes.sum(0), 1
+    if values.requires_grad and _is_distributed():
+        # Gradients are averaged over the processes, so each weighs its part by the classes of the whole batch.
+        distributed.all_reduce(counts)
+        processes = distributed.get_world_size()
+    return processes * ((values[:, None] * classes).sum(0) / counts.clamp(min=1)).sum() / (counts > 0).sum()
+
+
+def _is_distributed() -> bool:
+    return distributed.is_available() and distributed.is_initialized()
 
 
 class RunningMean(nn.Module):
@@ -38,7 +47,7 @@ class RunningMean(nn.Module):
         if not self.training:
             return
         sums = torch.cat([(rows.float() * chosen[:, None]).sum(0), chosen.sum()[None]])
-        if distributed.is_available() and distributed.is_initialized():
+        if _is_distributed():
             distributed.all_reduce(sums)
         # Tensor arithmetic in place of `if`, which would make a GPU wait.
         seen = sums[-1] > 0
