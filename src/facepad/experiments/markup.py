@@ -18,7 +18,7 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "±": r"$\pm$",
-        "\N{EN DASH}": "--",
+        "\N{EN DASH}": r"\textendash{}",
     }
 )
 
@@ -61,7 +61,7 @@ def _markdown_list(items: Sequence[str]) -> str:
 
 
 def _latex(text: str) -> str:
-    return _one_line(text).translate(_LATEX)
+    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
 
 
 def _latex_list(items: Sequence[str]) -> Iterator[str]:
@@ -70,7 +70,9 @@ def _latex_list(items: Sequence[str]) -> Iterator[str]:
 
 
 def _latex_table(table: Table, caption: str) -> list[str]:
-    heading, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (table.headings, *table.cells))
+    # A word to a line keeps wide tables on the page.
+    stacks = [r"\shortstack{" + r"\\".join(map(_latex, words.split())) + "}" for words in table.headings]
+    heading, *rows = (" & ".join(row) + r" \\" for row in (stacks, *(map(_latex, cells) for cells in table.cells)))
     return [
         r"\begin{table}[htbp]",
         rf"\caption{{{_latex(caption)}}}",

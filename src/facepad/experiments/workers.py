@@ -24,9 +24,9 @@ class Failure:
 
 
 Task = Callable[[], Any]
-Results = Iterator[tuple[int, Any]]
+Finished = Iterator[tuple[int, Any]]
 """Each task's place in the list and what it gave, or a Failure, in the order in which they end."""
-Spread = Callable[[Sequence[Task]], Results]
+Spread = Callable[[Sequence[Task]], Finished]
 
 CONNECTION_SECONDS = 10
 _WORKER_DIED = Failure("The process that ran it died, perhaps for lack of memory.")
@@ -68,14 +68,14 @@ def _work(place: int, task: Task) -> tuple[int, Any]:
         return place, attempt(task)
 
 
-def _in_turn(tasks: Sequence[Task]) -> Results:
+def _in_turn(tasks: Sequence[Task]) -> Finished:
     return (_work(place, task) for place, task in enumerate(tasks))
 
 
-def _in_processes(jobs: int, tasks: Sequence[Task]) -> Results:
+def _in_processes(jobs: int, tasks: Sequence[Task]) -> Finished:
     pending = dict(enumerate(tasks))
 
-    def finish(places: list[int]) -> Results:
+    def finish(places: list[int]) -> Finished:
         with parallel_config("loky", inner_max_num_threads=max(thread_budget() // jobs, 1)):
             parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
         for place, result in parallel(delayed(_work)(place, tasks[place]) for place in places):
@@ -96,6 +96,8 @@ def _in_processes(jobs: int, tasks: Sequence[Task]) -> Results:
 
 
 def _connect(address: str) -> Any:
+    if not address.strip():
+        raise InputError("--cluster needs the address that `dask scheduler` prints.")
     require_extra("cluster")
     from distributed import Client
 
@@ -110,7 +112,7 @@ def _connect(address: str) -> Any:
     return client
 
 
-def _on_cluster(client: Any, tasks: Sequence[Task]) -> Results:
+def _on_cluster(client: Any, tasks: Sequence[Task]) -> Finished:
     """Dask itself gives the tasks of a lost worker to another."""
     from distributed import KilledWorker, as_completed
 
