@@ -1,29 +1,30 @@
 """Fitting a model to one camera from a few captures."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import onnx
 
+from facepad.data import Sample
+from facepad.data.problems import counted, listing
 from facepad.errors import InputError
+from facepad.evaluation import card_at, fingerprints_of
 from facepad.heads.graph import run_graph
-from facepad.metrics import Scores, rates
-from facepad.runtime import Model, with_card
-from facepad.training.correction import fit_correction
-from facepad.training.graphs import extend
+from facepad.metrics import Rule, Scores, rates
+from facepad.progress import track
+from facepad.runtime import Card, Model, with_card
+from facepad.training.captures import Capture, gather_captures, spread
+from facepad.training.correction import Measured, Units, fit_correction, strays
+from facepad.training.signature import Signature, variations
+from facepad.vocabulary import marks_simulated
+
+__all__ = ["Adaptation", "Capture", "adapt", "adapt_crops"]
 
 LEAST_CAPTURES = 5
 KEPT_ASIDE = 0.25
-
-
-@dataclass(frozen=True)
-class Capture:
-    pixels: np.ndarray
-    """uint8 [V, S, S, P], as `Model.crop` cuts them."""
-    bona_fide: bool
-    attack_type: str = ""
+VARIED_CAPTURES = 4
 
 
 @dataclass(frozen=True)
@@ -35,20 +36,129 @@ class Adaptation:
     warnings: tuple[str, ...]
 
 
+def adapt(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Adaptation:
+    """Adapt to pictures and videos in recording order. Of a large set, an evenly spaced part is used."""
+    _require_embedding(model)
+    captures, remarks = gather_captures(model, samples, jobs)
+    try:
+        adaptation = adapt_crops(model, captures)
+    except InputError as error:
+        raise InputError(" ".join([str(error), *remarks])) from None
+    return replace(adaptation, warnings=(*remarks, *adaptation.warnings))
+
+
 def adapt_crops(model: Model, captures: Sequence[Capture]) -> Adaptation:
-    """Adapt to captures in recording order. The last quarter of each class is kept aside to measure the result."""
-    bona_fide = np.array([capture.bona_fide for capture in captures], dtype=bool)
-    if bona_fide.sum() < LEAST_CAPTURES:
-        raise InputError(f"Adapting needs at least {LEAST_CAPTURES} bona fide captures with a usable face.")
-    rows = [model.infer(capture.pixels[None], ["score", "embedding"]) for capture in captures]
-    scores, embeddings = (np.concatenate([row[name] for row in rows]) for name in ("score", "embedding"))
-    aside = np.zeros(len(captures), bool)
-    for members in (np.flatnonzero(bona_fide), np.flatnonzero(~bona_fide)):
-        aside[members[len(members) - round(KEPT_ASIDE * len(members)) :]] = True
+    """Adapt to crops in recording order. Nothing touches the disk.
+
+    The last quarter of each class is kept aside to measure the result: the last, because neighbours are near-copies.
+    """
+    _require_embedding(model)
+    _require_usable(model.card, captures)
     threshold = model.card.threshold
-    correction = fit_correction(scores[~aside], embeddings[~aside], bona_fide[~aside], threshold)
-    corrected = run_graph(correction, {"earlier": scores, "features": embeddings})["score"]
+    bona_fide = np.array([capture.bona_fide for capture in captures], bool)
+    aside = _kept_aside(captures)
+    signature = Signature(model.content, captures[0].pixels)
+    measured = Measured(*signature.measure(capture.pixels for capture in track(captures, "Scoring", len(captures))))
+    fitted = ~aside & np.isfinite(measured.scores) & np.isfinite(measured.signatures).all(axis=1)
+    live = np.flatnonzero(fitted & bona_fide)
+    if not len(live):
+        raise InputError("The model gives these bona fide captures no finite score, so it cannot be adapted to them.")
+
+    pairs = [(row, crop) for row in spread(live, VARIED_CAPTURES) for crop in variations(captures[row].pixels)]
+    varied = Measured(*signature.measure(crop for _, crop in pairs))
+    units = Units.between(measured[np.array([row for row, _ in pairs])], varied, signature.block_sizes, threshold)
+    distrusted = live[strays(measured[live], units)]
+    fitted[distrusted] = False
+    correction = fit_correction(measured[fitted & bona_fide], measured[fitted & ~bona_fide], units, threshold)
+
     types = np.array([capture.attack_type for capture in captures], dtype=object)
-    before, after = (rates(Scores(each, bona_fide, types).where(aside), threshold) for each in (scores, corrected))
-    graph = extend(onnx.load_from_string(model.content), correction, {"earlier": "score", "features": "embedding"})
-    return Adaptation(Model(with_card(graph, model.card), detector=model.detector_name), before, after, ())
+    corrected = run_graph(correction, {"earlier": measured.scores, "signature": measured.signatures})["score"]
+    before, after = (Scores(scores, bona_fide, types) for scores in (measured.scores, corrected))
+    warnings = _warnings(before, after, threshold, [captures[row].name or f"capture {row + 1}" for row in distrusted])
+    card = _card(model.card, captures, fitted, after.where(aside))
+    adapted = Model(with_card(signature.followed_by(correction), card), detector=model.detector_name)
+    return Adaptation(adapted, rates(before.where(aside), threshold), rates(after.where(aside), threshold), warnings)
+
+
+def _require_embedding(model: Model) -> None:
+    if "embedding" not in model.outputs or model.card.descriptor:
+        raise InputError(
+            "This model has no network, and so no embedding to adapt. "
+            "Use `facepad calibrate` to move its threshold, or `facepad train` to fit it anew."
+        )
+
+
+def _require_usable(card: Card, captures: Sequence[Capture]) -> None:
+    if any(each.pixels.dtype != np.uint8 or each.pixels.shape != card.cropping.shape for each in captures):
+        raise InputError(f"This model's crops are uint8 of shape {card.cropping.shape}. Cut them with Model.crop.")
+    if (count := sum(capture.bona_fide for capture in captures)) < LEAST_CAPTURES:
+        raise InputError(
+            f"Adapting needs at least {LEAST_CAPTURES} bona fide captures with a usable face, and there are {count}."
+        )
+
+
+def _kept_aside(captures: Sequence[Capture]) -> np.ndarray:
+    categories = np.array([capture.category for capture in captures], dtype=object)
+    aside = np.zeros(len(captures), bool)
+    for category in set(categories):
+        rows = np.flatnonzero(categories == category)
+        aside[rows[len(rows) - int(KEPT_ASIDE * len(rows) + 0.5) :]] = True
+    return aside
+
+
+def _warnings(before: Scores, after: Scores, threshold: float, distrusted: list[str]) -> tuple[str, ...]:
+    live = before.bona_fide
+    passed, passes = before.score >= threshold, after.score >= threshold
+    warnings = []
+    if distrusted:
+        heading = f"Left out {counted(len(distrusted), 'bona fide capture')} unlike the rest, in case of an attack:"
+        warnings.append(listing(heading, distrusted, most=5))
+    if passed[live].mean() < 0.5:
+        warnings.append(
+            "The model took most of the bona fide captures for attacks, and now trusts what looks like them. "
+            "Make sure that they show a live person, and try attacks on the new model before you rely on it."
+        )
+    if opened := int((passes & ~passed & ~live).sum()):
+        warnings.append(f"The new model accepts {counted(opened, 'attack')} that the old one stopped. Do not use it.")
+    if left := int((passes & passed & ~live).sum()):
+        warnings.append(
+            f"The new model still accepts {counted(left, 'attack')}. "
+            "Record more like them, and check that no live capture is among the attacks."
+        )
+    if closed := int((passed & ~passes & live).sum()):
+        warnings.append(
+            f"The new model rejects {counted(closed, 'bona fide capture')} that the old one accepted. "
+            "Check that no live capture is among the attacks."
+        )
+    if live.all():
+        warnings.append("No attack was shown, so none was measured, and any that passed before still passes.")
+    return tuple(warnings)
+
+
+def _card(card: Card, captures: Sequence[Capture], fitted: np.ndarray, aside: Scores) -> Card:
+    """The card of the adapted model. Its rates are those on the captures kept aside; the old ones no longer hold."""
+    learned = [capture for capture, is_fitted in zip(captures, fitted, strict=True) if is_fitted]
+    files = {each.origin.sample.name: each.origin for each in learned if each.origin}
+    others = [each.origin for each in captures if each.origin and each.origin.sample.name not in files]
+    counts = Counter(item.sample.category for item in files.values())
+    counts += Counter(each.category for each in learned if not each.origin)
+    shown = ", ".join(f"{count} {name}" for name, count in Counter(each.category for each in learned).items())
+    data, earlier = card.training_data, card.calibration
+    data = data.but(
+        description=f"{data.description} Then adapted to one camera.".strip(),
+        counts=dict(Counter(data.counts) + counts),
+        simulated=data.simulated or any(marks_simulated(item.sample.value("simulated")) for item in files.values()),
+        fingerprints=data.fingerprints + fingerprints_of(list(files.values())),
+    )
+    note = (
+        f"Adapted to captures of one camera ({shown}); the file holds statistics of their features, and no picture. "
+        f"The threshold is unchanged: it came from {earlier.rule} on {earlier.data}, "
+        f"with {', '.join(card.tested_attack_types) or 'no attack'}."
+    )
+    rule = Rule("threshold", card.threshold)
+    card = card_at(card, aside, rule, f"{counted(len(aside), 'capture')} kept aside while adapting")
+    caution = "These rates are from the session that the model was adapted to. Expect more errors on other days."
+    calibration = card.calibration.but(
+        warnings=(caution, *card.calibration.warnings), fingerprints=earlier.fingerprints + fingerprints_of(others)
+    )
+    return card.but(training_data=data, calibration=calibration, notes=(*card.notes, note))

@@ -1,0 +1,122 @@
+"""Print the tables of docs/adapt.md: what adapting does on cameras that a model was not trained on.
+
+    python scripts/adapt_curve.py MANIFEST FOLD.onnx... [--development SOURCE...]
+
+The manifest has a `source` column, and each subject's rows in recording order. A fold's card tells what it left out.
+Every model is tested on the pictures after the first 50 of each class. An undetermined picture counts as rejected.
+"""
+
+import argparse
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import facepad
+from facepad.data import read_samples
+from facepad.data.crops import CroppedSample
+from facepad.evaluation import crop_for, score_samples
+from facepad.evaluation.fingerprints import partition
+from facepad.training.adaptation import Capture, adapt_crops
+
+COUNTS = (5, 20, 50)
+HEADLINE = 20
+COLUMNS = ("BPCER", "APCER", "Mean of both", "APCER on prints", "BPCER of others")
+
+
+@dataclass(frozen=True)
+class Trial:
+    source: str
+    count: int
+    with_attacks: bool
+    rates: np.ndarray
+    """Before and after, for each of `COLUMNS`."""
+
+
+def accepted(model: facepad.Model, items: list[CroppedSample]) -> float:
+    scores = score_samples(model, items, jobs=1).frames.score
+    return float(np.mean(scores >= model.card.threshold)) if items else np.nan
+
+
+def measure(model: facepad.Model, tests: list[list[CroppedSample]]) -> list[float]:
+    live, attacks, prints, others = (accepted(model, items) for items in tests)
+    return [1 - live, attacks, (1 - live + attacks) / 2, prints, 1 - others]
+
+
+def adapted(model: facepad.Model, shown: list[CroppedSample]) -> facepad.Model:
+    """The model as the user would be left with it: unchanged, if too few faces were usable."""
+    captures = [
+        Capture(item.pixels(0), item.sample.bona_fide, item.sample.attack_type)
+        for item in shown
+        if not item.frames[0].reason
+    ]
+    try:
+        return facepad.Model(adapt_crops(model, captures).model.content, threads=1)
+    except facepad.InputError:
+        return model
+
+
+def trials_of(model: facepad.Model, cropped: list[CroppedSample]) -> list[Trial]:
+    seen, unseen = partition(cropped, model.card.training_data.fingerprints)
+    trained_sources = {item.sample.groups["source"] for item in seen}
+    people = defaultdict(list)
+    for item in unseen:
+        people[item.sample.groups["source"], item.sample.subject].append(item)
+    trials = []
+    for (source, subject), items in people.items():
+        live, attacks = ([item for item in items if item.sample.bona_fide == side] for side in (True, False))
+        rest = [item for item in unseen if item.sample.subject != subject]
+        others = [item for item in rest if item.sample.bona_fide]
+        if len(live) > max(COUNTS) and source not in trained_sources:
+            prints = [item for item in rest if item.sample.attack_type == "print"]
+            tests = [live[max(COUNTS) :], attacks[max(COUNTS) :], prints, others]
+            settings = [(count, shows) for count in COUNTS for shows in {False, bool(attacks)}]
+        elif len(live) > HEADLINE and any(item.sample.attack_type == "print" for item in attacks):
+            # The hardest case for a hidden door: prints of the same person, before the same camera.
+            source, tests, settings = f"{source} people", [live[HEADLINE:], attacks, attacks, []], [(HEADLINE, False)]
+        else:
+            continue
+        before = measure(model, tests)
+        for count, shows in settings:
+            after = measure(adapted(model, live[:count] + attacks[: count * shows]), tests)
+            trials.append(Trial(source, count, shows, np.array([before, after]).T))
+    return trials
+
+
+def print_table(headings: list[str], rows: dict[tuple[str, ...], list[Trial]]) -> None:
+    """A row holds the mean of its trials, in per cent."""
+    print("|", " | ".join([*headings, *COLUMNS]), "|\n" + "|---" * (len(headings) + len(COLUMNS)) + "|")
+    for names, trials in rows.items():
+        means = np.ma.masked_invalid([trial.rates for trial in trials]).mean(axis=0) * 100
+        cells = ["-" if pair.mask.any() else f"{pair[0]:.1f} → {pair[1]:.1f}" for pair in means]
+        print("|", " | ".join([*names, *cells]), "|")
+    print()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("manifest", type=Path)
+    parser.add_argument("folds", type=Path, nargs="+")
+    parser.add_argument("--development", nargs="*", default=[], help="The sources on which the settings were chosen.")
+    arguments = parser.parse_args()
+    samples = read_samples(arguments.manifest)
+    trials = []
+    for fold in arguments.folds:
+        model = facepad.load(fold, threads=1)
+        trials += trials_of(model, crop_for(model, samples, jobs=1))
+
+    curve, by_source = defaultdict(list), defaultdict(list)
+    for trial in sorted(trials, key=lambda trial: (not trial.with_attacks, trial.count, trial.source)):
+        shown = "with attacks" if trial.with_attacks else "bona fide only"
+        is_development = trial.source.removesuffix(" people") in arguments.development
+        if not trial.source.endswith(" people"):
+            curve["development" if is_development else "others", shown, str(trial.count)].append(trial)
+        if trial.count == HEADLINE:
+            by_source[trial.source + " (development)" * is_development, shown].append(trial)
+    print_table(["Sources", "Shown", "Captures"], dict(sorted(curve.items(), key=lambda row: row[0][0], reverse=True)))
+    print_table(["Source", f"Shown, {HEADLINE} captures"], by_source)
+
+
+if __name__ == "__main__":
+    main()
