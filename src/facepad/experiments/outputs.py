@@ -70,8 +70,14 @@ def _write_report(folder: Path, results: Results) -> None:
         {"section": section, "curves": _curves(folder, section), "warnings": _warnings(section)}
         for section in results.sections
     ]
-    values = {"title": results.title, "simulated": results.simulated, "results": results, "parts": parts}
-    write_page(folder / "report.html", "experiment.html", **values)
+    write_page(
+        folder / "report.html",
+        "experiment.html",
+        title=results.title,
+        simulated=results.simulated,
+        results=results,
+        parts=parts,
+    )
 
 
 def _curves(folder: Path, section: Section) -> Iterator[tuple[Any, str, str]]:

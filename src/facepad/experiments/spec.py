@@ -23,7 +23,7 @@ def _dotted(table: Any) -> Any:
     """TOML reads an unquoted `training.epochs = 2` as nested tables, which must not replace the recipe's own."""
     if not isinstance(table, dict):
         return table
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         nested = _dotted(value).items() if isinstance(value, dict) else ()
         flat |= {f"{key}.{inner}": each for inner, each in nested} or {key: value}

@@ -125,6 +125,12 @@ def _on_cluster(client: Any, tasks: Sequence[Task]) -> Finished:
         except KilledWorker:
             result = place, _WORKER_DIED
         except (CancelledError, OSError):
+            # Dask would follow this with the traceback of its attempt to reconnect.
+            logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
             raise FacepadError("The cluster is gone. Finished runs are kept: run the same command again.") from None
+        except Exception as error:
+            raise FacepadError(
+                f"The cluster cannot run facepad ({error!r}). Install this version on all its machines."
+            ) from None
         future.release()
         yield result
