@@ -166,9 +166,13 @@ def test_a_head_and_an_adaptation_survive_int8_and_an_int8_model_adapts(samples)
     pixels = pixels_of(base, [sample for sample in samples if sample.bona_fide])
     examples = Examples(base.infer(pixels, ["embedding"])["embedding"], np.ones(len(pixels), bool))
     head = fit_head(GmmSettings(name="gmm", components=1, regularization=0.01), examples, examples, 0)
-    threshold = run_graph(head, {"features": examples.features})["score"].min() - 3
+    threshold = run_graph(head, {"features": base.infer(pixels_of(base, samples), ["embedding"])["embedding"]})[
+        "score"
+    ].mean()
     model = Model(
-        with_card(with_head(onnx.load_from_string(base.content), head, join=False), base.card.but(threshold=float(threshold)))
+        with_card(
+            with_head(onnx.load_from_string(base.content), head, join=False), base.card.but(threshold=float(threshold))
+        )
     )
     captures = [Capture(crop, True) for crop in pixels]
     variant = int8_variant(adapt_crops(model, captures).model, samples, jobs=1)
@@ -218,10 +222,10 @@ def test_the_bound_is_an_option(run, command):
 
 
 def test_int8_from_the_command_line_needs_no_torch(command):
-    by_rule("eer").save(command[1])
+    by_rule("threshold=0").save(command[1])
     code = "import sys; sys.modules['torch'] = None; from facepad.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code, *command], capture_output=True, text=True, check=True)
-    assert "Accepted: replay (APCER)" in done.stdout and "WARNING" not in done.stderr
+    assert "APCER, replay" in done.stdout and done.stderr.count("laxer") == 1
     assert constants_of(command[3].with_suffix(".contract.md"))["threshold"] == facepad.load(command[3]).card.threshold
 
 

@@ -13,11 +13,9 @@ def print_comparison(heading: str, versions: Mapping[str, dict[str, Any]], warni
     """`versions` gives each column's `metrics.rates`, all on the same captures."""
     table = Table(heading, *(Column(name, justify="right") for name in versions), box=None, pad_edge=False)
     counts = [rates["counts"] for rates in versions.values()]
-    table.add_row("Bona fide rejected (BPCER)", *(_cell(each["bona_fide"], "rejected") for each in counts))
+    table.add_row("BPCER", *(_cell(each["bona_fide"], "rejected") for each in counts))
     for name in counts[0]["by_type"]:
-        table.add_row(
-            plain(f"Accepted: {name} (APCER)"), *(_cell(each["by_type"][name], "accepted") for each in counts)
-        )
+        table.add_row(plain(f"APCER, {name}"), *(_cell(each["by_type"][name], "accepted") for each in counts))
     console.print(table)
     for warning in warnings:
         console.print(plain(f"Warning: {warning}", "yellow"))

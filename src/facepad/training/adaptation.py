@@ -111,8 +111,11 @@ def _warnings(before: Scores, after: Scores, threshold: float, distrusted: list[
     passed, passes = before.score >= threshold, after.score >= threshold
     warnings = []
     if distrusted:
-        heading = f"Left out {counted(len(distrusted), 'bona fide capture')} unlike the rest, in case of an attack:"
-        warnings.append(listing(heading, distrusted, most=5))
+        heading = (
+            f"Left out {counted(len(distrusted), 'bona fide capture')} unlike the rest, which could be attacks. "
+            "If they show another live person or other light, adapt the new model to those alone:"
+        )
+        warnings.append(listing(heading, list(dict.fromkeys(distrusted)), most=5))
     if passed[live].mean() < 0.5:
         warnings.append(
             "The model took most of the bona fide captures for attacks, and now trusts what looks like them. "

@@ -18,8 +18,10 @@ NEAR_ATTACKS = (3.0, 2.0)
 ATTACKS_SIDE = (0.5, 0.6)
 """Of the distance to the bona fide region, as a share of the distances to both."""
 
-CLEARANCE = 1.0
-"""How far past the threshold the worst shown capture is moved, in typical changes of the score."""
+CLEARANCE = 2.0
+"""How far past the threshold the worst shown capture is moved, in standard deviations of its class's scores."""
+LEAST_CLEARANCE = 0.05
+"""As a share of the move, for captures that all score alike."""
 NOISE = 0.01
 """The variance that a region is given in every direction, beside that of its captures."""
 MOST_AXES = 32
@@ -76,12 +78,13 @@ def fit_correction(bona_fide: Measured, attacks: Measured, units: Units, thresho
     op, constant = graph.op, graph.constant
     scaled = op("Mul", "signature", constant(units.weights))
     to_bona_fide = _distance(graph, scaled, bona_fide.signatures * units.weights)
-    lift = _needed(units.margins(bona_fide.scores, threshold), units)
+    lift = _needed(units.margins(bona_fide.scores, threshold), 0)
     shift = op("Mul", _ramp(graph, to_bona_fide, NEAR_BONA_FIDE), constant(lift))
     if len(attacks.scores):
         to_attacks = _distance(graph, scaled, attacks.signatures * units.weights)
         side = _ramp(graph, op("Div", to_bona_fide, op("Add", to_bona_fide, to_attacks)), ATTACKS_SIDE)
-        drop = _needed(-units.margins(attacks.scores, threshold), units)
+        # Only the safe direction allows for scores that vary more than those shown.
+        drop = _needed(-units.margins(attacks.scores, threshold), units.score_change)
         downwards = op("Mul", _ramp(graph, to_attacks, NEAR_ATTACKS), constant(drop))
         shift = op("Sub", shift, op("Mul", side, op("Add", shift, downwards)))
     score = _shift_logit(graph, "earlier", shift) if units.is_probability else op("Add", "earlier", shift)
@@ -90,8 +93,11 @@ def fit_correction(bona_fide: Measured, attacks: Measured, units: Units, thresho
     )
 
 
-def _needed(margins: np.ndarray, units: Units) -> float:
-    return max(CLEARANCE * float(np.hypot(units.score_change, margins.std())) + _TINY - float(margins.min()), 0)
+def _needed(margins: np.ndarray, further_deviation: float) -> float:
+    """The move that puts every margin clear of zero."""
+    shortfall = -float(margins.min())
+    clearance = max(CLEARANCE * float(np.hypot(margins.std(), further_deviation)), LEAST_CLEARANCE * shortfall)
+    return max(shortfall + clearance, 0)
 
 
 def _distance(graph: GraphBuilder, point: str, members: np.ndarray) -> str:

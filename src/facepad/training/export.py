@@ -28,8 +28,7 @@ logger = logging.getLogger(__name__)
 MAX_INCREASE = 0.02
 RANGE_SHARE = 0.25
 RANGE_CROPS = 100
-# A bona fide capture that the int8 graph cannot score is an error too.
-_BOUNDED_RATES = {"apcer": "APCER", "bpcer_fail_closed": "BPCER"}
+_BOUNDED_RATES = ("apcer", "bpcer")
 
 
 @dataclass(frozen=True)
@@ -125,5 +124,5 @@ def _grew(before: float | None, after: float | None, bound: float) -> bool:
 
 def _changes(before: dict[str, Any], after: dict[str, Any]) -> str:
     return " and ".join(
-        f"{word} goes from {percent(before[name])} to {percent(after[name])}" for name, word in _BOUNDED_RATES.items()
+        f"{name.upper()} goes from {percent(before[name])} to {percent(after[name])}" for name in _BOUNDED_RATES
     )

@@ -1,7 +1,9 @@
 """Turning the convolutions of a float graph into 8-bit ones."""
 
+import logging
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +22,7 @@ def quantize(content: bytes, crops: Iterable[np.ndarray]) -> onnx.ModelProto:
 
     Only the trunk changes. What comes after the embedding (classifier, head, adaptation) stays in floating point.
     """
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, _root_logger_kept():
         given, folded, result = (Path(folder, f"{step}.onnx") for step in ("given", "folded", "result"))
         given.write_bytes(content)
         # Symbolic shape inference would import PyTorch.
@@ -49,6 +51,17 @@ def require_quantizable(content: bytes) -> None:
         raise InputError("This model is int8 already. Export it without --int8.")
     if not any(node.op_type == "Conv" for node in _trunk(graph)):
         raise InputError("This model has no convolutional network, so int8 would gain nothing. Leave out --int8.")
+
+
+@contextmanager
+def _root_logger_kept() -> Iterator[None]:
+    """The quantiser calls `logging.info`, which gives a root logger that has no handler one for good."""
+    placeholder = logging.NullHandler()
+    logging.root.addHandler(placeholder)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(placeholder)
 
 
 class _Reader(CalibrationDataReader):
