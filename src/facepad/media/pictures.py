@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
@@ -14,7 +15,7 @@ from facepad.media import limits
 from facepad.media.content import CUT_SHORT, Content, open_content, size_of
 from facepad.media.frames import Decoding, Plane, Track
 from facepad.media.planes import as_plane, check_sixteen_bit_range, upright
-from facepad.media.profiles import in_srgb
+from facepad.media.profiles import in_srgb, is_srgb
 
 # Image.open would import every plugin, and needs process-wide settings for HEIF and for the pixel limit.
 PICTURE_READERS = {
@@ -30,6 +31,13 @@ PICTURE_READERS = {
 }
 # Their further pictures are previews, depth maps and gain maps of the main one.
 _SINGLE_PICTURE_FORMATS = ("MPO", "HEIF")
+# Despite their names, these set only the scale.
+_REDUCED_BY = {
+    1: 0,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
 
 
 def picture_track(content: Content, format_name: str, decoding: Decoding) -> Track:
@@ -47,9 +55,25 @@ def picture_track(content: Content, format_name: str, decoding: Decoding) -> Tra
 
     limits.check_limit(image.width * image.height, limits.MAX_JPEG_PIXELS, "pixels")
     factor = decoding.reduction(*image.size)
-    image.draft(None, (image.width // factor, image.height // factor))
-    pixels, _ = _decode(image, replace(decoding, reduce=False))
+    if decoding.channel == "color" and image.mode == "RGB" and is_srgb(image.info.get("icc_profile")):
+        pixels = upright(_decode_plain_jpeg(encoded, factor), _orientation(image))
+    else:
+        image.draft(None, (image.width // factor, image.height // factor))
+        pixels, _ = _decode(image, replace(decoding, reduce=False))
     return Track(lambda positions: ((pixels, factor) for _ in positions), 1, is_video=False)
+
+
+def _decode_plain_jpeg(encoded: bytes, factor: int) -> np.ndarray:
+    """The commonest input. OpenCV decodes straight into an array, which spares Pillow's copies: a third of the time."""
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCED_BY[factor]
+    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
+    if pixels is None:
+        raise InputError(CUT_SHORT)
+    return pixels
+
+
+def _orientation(image: Image.Image) -> object:
+    return image.getexif().get(ExifTags.Base.Orientation)
 
 
 def image_track(image: Image.Image, decoding: Decoding) -> Track:
@@ -88,7 +112,7 @@ def _check_size(image: Image.Image) -> None:
 def _decode(image: Image.Image, decoding: Decoding) -> Plane:
     loses_low_bytes = any(re.search(r"(RGB.?|LA);16[BLN]", str(tile.args)) for tile in getattr(image, "tile", ()))
     image.load()
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    orientation = _orientation(image)
     decoding = replace(decoding, color="rgb")
     if image.mode.startswith(("I", "F")):
         pixels, factor = as_plane(np.asarray(image), decoding)

@@ -18,6 +18,11 @@ def in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     return image.convert("RGB") if image.mode == "CMYK" else image
 
 
+def is_srgb(profile: bytes | None) -> bool:
+    """Whether an RGB picture with this profile needs no conversion."""
+    return not profile or _transform_to_srgb(profile, "RGB") is None
+
+
 @lru_cache(maxsize=8)
 def _transform_to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     try:
