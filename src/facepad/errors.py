@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 
 _MODULES_OF_EXTRA = {
-    "train": ("torch", "timm", "accelerate"),
-    "serve": ("fastapi", "uvicorn", "prometheus_client"),
+    "train": ("torch", "timm", "accelerate", "safetensors"),
+    "serve": ("fastapi", "uvicorn", "prometheus_client", "python_multipart"),
     "cluster": ("distributed",),
 }
 

@@ -1,6 +1,7 @@
 """Writing files so that a kill or a full disk leaves the old one whole."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,14 @@ def replacing(path: Path) -> Iterator[Path]:
         yield partial
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
+        if path.is_file():
+            shutil.copymode(path, partial)
         partial.replace(path)
+    except OSError as error:
+        # A full disk names no file, and the temporary one would mean nothing to the user.
+        if error.errno and error.filename in (None, str(partial)):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

@@ -39,6 +39,18 @@ def test_a_changed_file_or_setting_never_meets_a_stale_entry(sample):
     assert pixels(sample, size=48).shape == (1, 48, 48, 3)
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [lambda whole: b"", lambda whole: whole[:-9], lambda whole: whole[:900] + bytes(900) + whole[1800:]],
+    ids=["empty", "cut", "zeros"],
+)
+def test_a_damaged_entry_is_made_again(sample, damage):
+    first = pixels(sample)
+    (entry,) = cache_section("crops").iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert np.array_equal(pixels(sample), first)
+
+
 def test_a_full_disk_leaves_no_entry_behind(sample, monkeypatch):
     def full_disk(*arguments):
         raise OSError(28, "No space left on device")
@@ -65,5 +77,7 @@ def test_the_cache_is_private(sample):
 def test_clearing_removes_the_faces_and_nothing_else(sample):
     pixels(sample)
     (cache_folder() / "notes.txt").touch()
+    (cache_section("checkpoints") / "my-own.pt").touch()
+    (cache_section("crops") / f".{'0' * 32}.partial.zip").touch()
     clear_cache()
-    assert [file.name for file in cache_folder().rglob("*")] == ["notes.txt"]
+    assert {file.name for file in cache_folder().rglob("*")} == {"notes.txt", "checkpoints", "my-own.pt"}

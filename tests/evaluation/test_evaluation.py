@@ -7,6 +7,7 @@ from toys import jpeg, live, screen, tint_model, write_captures, write_video
 from facepad import InputError
 from facepad.data import Sample, read_samples, split_samples
 from facepad.evaluation import calibrate, evaluate
+from facepad.metrics import read_scores, write_scores
 from facepad.training import load_recipe, train
 
 MODEL = tint_model()
@@ -48,8 +49,12 @@ def test_a_threshold_never_comes_from_eval(samples):
     stated = [replace(sample, split="dev" if sample.subject == "s0" else "eval") for sample in samples]
     lowest = min(MODEL.check(sample.files).score for sample in stated if sample.bona_fide and sample.split == "dev")
     assert calibrate(MODEL, stated, "bpcer=0").card.threshold == lowest
+    tested = [sample for sample in stated if sample.split == "eval"]
+    # A row that states no split follows its subject.
     with pytest.raises(InputError, match="never chosen on test data"):
-        calibrate(MODEL, [sample for sample in stated if sample.split == "eval"], "eer")
+        calibrate(
+            MODEL, [replace(sample, split="") if sample.name.endswith("0.jpg") else sample for sample in tested], "eer"
+        )
 
 
 def test_what_a_model_has_met_does_not_flatter_it(samples):
@@ -59,5 +64,17 @@ def test_what_a_model_has_met_does_not_flatter_it(samples):
     result = evaluate(model, samples)
     assert set(result.eval.frames.columns["subject"]) == {"s5", "s6"}
     assert set(result.dev.frames.columns["subject"]) == {sample.subject for sample in split.dev}
+    respelt = [sample if sample in met else replace(sample, subject=sample.subject.upper()) for sample in samples]
+    assert len(evaluate(model, respelt).eval.frames) == len(result.eval.frames)
     assert "flatter" in evaluate(model, met).summary["warnings"][0]
     assert "trained on" in calibrate(model, split.train, "eer").card.calibration.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["score", "frame", "reason", "predicted_type", "is_bonafide", "branch_score_print"])
+def test_a_group_may_be_named_like_a_column_of_the_score_file(samples, tmp_path, name):
+    result = evaluate(MODEL, [replace(sample, groups={name: sample.subject}) for sample in samples])
+    write_scores(tmp_path / "scores.csv", result.eval.frames)
+    written = read_scores(tmp_path / "scores.csv")
+    assert list(written.columns[f"group_{name}"]) == [sample.subject for sample in samples]
+    assert list(written.score) == list(result.eval.frames.score)
+    assert list(result.summary["eval"]["groups"]) == [f"group_{name}"]

@@ -51,6 +51,17 @@ def test_a_channel_from_another_viewpoint_is_registered(reduction):
     assert np.corrcoef(direct.ravel(), registered.pixels.ravel())[0, 1] > 0.99
 
 
+def test_a_rig_that_was_registered_to_colour_works_without_it():
+    def shift(x, y):
+        return [[1, 0, x], [0, 1, y], [0, 0, 1]]
+
+    planes = {"infrared": np.roll(infrared(), -30, axis=1), "depth": np.roll(infrared(), 20, axis=0)}
+    registration = Registration(homographies={"infrared": shift(30, 0), "depth": shift(0, -20)})
+    direct = crop({"infrared": infrared()}, ("infrared",)).pixels
+    for plane in np.moveaxis(crop(planes, ("infrared", "depth"), registration=registration).pixels, -1, 0):
+        assert np.corrcoef(direct.ravel(), plane.ravel())[0, 1] > 0.9
+
+
 def test_a_channel_of_another_size_is_not_stretched_on_a_guess():
     with pytest.raises(InputError, match="--registration"):
         crop({"color": live(), "depth": infrared()[::2, ::2]}, ("gray", "depth"))

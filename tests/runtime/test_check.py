@@ -87,6 +87,13 @@ def test_a_box_picks_one_of_several_faces_but_cannot_conjure_one():
         MODEL.check(pair, box=(0, 0, float("nan"), 10))
 
 
+def test_a_box_never_answers_for_a_face_beside_it(monkeypatch):
+    neighbour = MODEL.detector.detect(live())[0]
+    monkeypatch.setattr(MODEL.detector, "refine", lambda rgb, box: neighbour)
+    assert MODEL.check(jpeg(live()), box=neighbour.box)
+    assert MODEL.check(jpeg(live()), box=(180, 65, 92, 112)).reason == "no_face"
+
+
 def test_the_callers_box_can_replace_the_detector():
     model = Model(MODEL.content, detector="box")
     assert model.check(jpeg(live()), box=(108, 65, 92, 112)).box == (108, 65, 92, 112)

@@ -14,6 +14,7 @@ from toys import jpeg, live, tint_model
 import facepad
 from facepad import InputError, Model
 from facepad.cli.demo import EXAMPLE
+from facepad.report.explanation import explain
 from facepad.runtime.modelfile import BUNDLED
 
 MODEL = tint_model()
@@ -43,13 +44,19 @@ def with_card_changed(**changes):
         (with_card_changed(cropping={"size": 64}), "does not match"),
         (with_card_changed(attack_families=["print"]), "do not match"),
         (with_card_changed(descriptor="os.system"), "descriptor"),
+        (with_card_changed(cropping={"registration": {"homographies": {"depth": [[0] * 3] * 3}}}), "no inverse"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_model_file_gets_a_clear_message(tmp_path, content, message):
     (tmp_path / "model.onnx").write_bytes(content)
     with pytest.raises(InputError, match=message):
         facepad.load(tmp_path / "model.onnx").check(PICTURE)
+
+
+def test_maps_that_the_card_does_not_describe_are_not_drawn():
+    with pytest.raises(InputError, match="do not match"):
+        explain(Model(with_card_changed(maps=[{"name": "print"}])), PICTURE)
 
 
 json_values = st.recursive(

@@ -15,6 +15,11 @@ def verdicts(frames, stream=None):
     return [stream.check(frame, color="rgb").verdict for frame in frames]
 
 
+def infrared_verdicts(dimmings):
+    stream = tint_model(channels=("infrared",)).stream()
+    return [stream.check({"infrared": live()[..., 0] // dimming}).verdict for dimming in dimmings]
+
+
 def test_acceptance_takes_three_frames():
     assert verdicts([live()] * 4) == ["undetermined"] * 2 + ["bona_fide"] * 2
 
@@ -48,10 +53,15 @@ def test_stray_frames_do_not_make_the_verdict_flicker():
 
 
 def test_a_lamp_that_lights_every_other_frame_gives_a_steady_verdict():
-    said = verdicts([live(), screen() // 4] * 8)
+    said = infrared_verdicts([1, 4] * 8)
     assert said[-1] == "bona_fide"
     assert sum(before != after for before, after in pairwise(said)) == 1
 
 
 def test_darkness_is_bridged_for_one_frame_only():
-    assert verdicts([live()] * 4 + [live() // 4, live() // 16, live() * 0])[4:] == ["bona_fide"] + ["undetermined"] * 2
+    assert infrared_verdicts([1] * 4 + [4, 16, 255])[4:] == ["bona_fide"] + ["undetermined"] * 2
+
+
+def test_a_dark_colour_frame_is_never_bridged():
+    assert verdicts([live()] * 4 + [live() * 0])[3:] == ["bona_fide", "undetermined"]
+    assert "bona_fide" not in verdicts([live(), screen() // 3] * 8)

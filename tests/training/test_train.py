@@ -55,6 +55,13 @@ def test_a_seed_repeats_a_run_and_a_killed_run_resumes_to_the_same_model(tinted,
     assert not list(cache_section("checkpoints").iterdir())
 
 
+def test_damaged_features_in_the_cache_are_computed_again(tinted):
+    first = train(load_recipe("lbp-svm"), tinted)
+    for entry in cache_section("features").iterdir():
+        entry.write_bytes(entry.read_bytes().replace(b"\0\0\0\0", b"\0\0\0\1"))
+    assert train(load_recipe("lbp-svm"), tinted).content == first.content
+
+
 def test_the_best_epoch_on_dev_is_kept(tinted, tiny, monkeypatch):
     after_two = train(tiny("resnet50", "training.epochs=2", "training.schedule=constant"), tinted)
     losses = iter([0.9, 0.2, 0.5] if "Kept epoch 2 of 2." in after_two.card.notes else [0.2, 0.9, 0.5])

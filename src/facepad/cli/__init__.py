@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from facepad.cli.console import say, show_notices_and_progress
+from facepad.cli.console import prepare_terminal, say
 from facepad.errors import FacepadError
 
 # Command -> module and function, in the order of the help page.
@@ -68,9 +68,11 @@ def _facepad(
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    show_notices_and_progress()
+    prepare_terminal()
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="facepad")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except FacepadError as error:
         say(f"Error: {error}", "red")
         sys.exit(2)

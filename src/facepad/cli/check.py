@@ -15,11 +15,12 @@ from facepad.cli.options import Aligned, BoxOption, ChannelFile, DetectorOption,
 from facepad.cli.verdicts import print_results
 from facepad.errors import InputError
 from facepad.faces import Reason
-from facepad.runtime import Model, Result, check_many, load
+from facepad.runtime import Card, Model, Result, check_many, load
+from facepad.runtime.decision import undetermined
 
 
 def check(
-    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Pictures, videos or folders.")] = None,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...", help="Pictures, videos or folders.")] = None,
     model: ModelOption = None,
     json: JsonFlag = False,
     annotate: Annotated[
@@ -50,7 +51,7 @@ def check(
     results = check_many(scorer, [item.files for item in inputs], workers=workers, box=parse_box(box), aligned=aligned)
     rows: Iterable[tuple[Input, Result]] = zip(inputs, results, strict=True)
     if annotate:
-        rows = _annotated(rows, annotate)
+        rows = _annotated(rows, annotate, scorer.card)
     statuses: set[int] = set()
 
     def named() -> Iterator[tuple[str, Result]]:
@@ -62,12 +63,16 @@ def check(
     raise typer.Exit(max(statuses))
 
 
-def _annotated(rows: Iterable[tuple[Input, Result]], folder: Path) -> Iterator[tuple[Input, Result]]:
+def _annotated(rows: Iterable[tuple[Input, Result]], folder: Path, card: Card) -> Iterator[tuple[Input, Result]]:
     from facepad.report.annotation import annotate_copy
 
     for item, result in rows:
         if result.reason is not Reason.UNREADABLE:
-            annotate_copy(item.files, result, folder, item.path.relative_to(item.folder))
+            try:
+                annotate_copy(item.files, result, folder, item.path.relative_to(item.folder))
+            except InputError as error:
+                # A copy takes every frame of a video, and so can meet damage that the check stepped over.
+                result = undetermined(card, Reason.UNREADABLE, advice=str(error))
         yield item, result
     say(f"The annotated copies are in {folder}")
 

@@ -1,5 +1,6 @@
 """Talking to the terminal. Results go to standard output; progress, notices and errors to standard error."""
 
+import io
 import json
 import logging
 import re
@@ -41,7 +42,10 @@ class _Notices(logging.Handler):
 _notices = _Notices()
 
 
-def show_notices_and_progress() -> None:
+def prepare_terminal() -> None:
+    """Show the library's notices and progress, and escape what the terminal's encoding lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("facepad")
     logger.setLevel(logging.INFO)
     logger.addHandler(_notices)

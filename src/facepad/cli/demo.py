@@ -31,10 +31,12 @@ def demo(
     say("\n2. A small model learns from generated faces, prints and screens.", "bold")
     samples = read_samples(simulate(output / "captures", subjects=24, captures=2, seed=0, scenes=True))
     tested = sorted({sample.subject for sample in samples})[::3]
-    model = train(load_recipe("lbp-svm"), split_samples([sample for sample in samples if sample.subject not in tested]))
+    # So few captures cannot support the recipe's own rule, a BPCER of 1%.
+    recipe = load_recipe("lbp-svm", {"threshold": "eer"})
+    model = train(recipe, split_samples([sample for sample in samples if sample.subject not in tested]))
     model.save(output / "demo.onnx")
 
-    say("\n3. It is measured on generated people that it has not met.", "bold")
+    say("\n3. It is measured on generated people that it has not met. Having seen so few, it errs often.", "bold")
     evaluation = evaluate(model, [sample for sample in samples if sample.subject in tested])
     write_results(output, "The demo model on simulated captures", model.card, evaluation, thumbnails=True)
     print_summary(evaluation.summary)

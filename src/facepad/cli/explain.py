@@ -35,11 +35,14 @@ def explain(
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name one picture or video.")
     output = output or unused_path(Path(path.name), "explained", ".png")
-    if output.suffix.lower() not in (".png", ".jpg", ".jpeg") or output.resolve() == path.resolve():
+    inputs = [file for file in (path, depth, infrared, thermal) if file]
+    if output.suffix.lower() not in (".png", ".jpg", ".jpeg") or (
+        output.exists() and any(map(output.samefile, inputs))
+    ):
         raise InputError(f"{output}: name a .png or .jpg file other than the input.")
     scorer = load(model, detector=detector)
     (item,) = with_channels(
-        gather([path], depth=depth, infrared=infrared, thermal=thermal), scorer.card.cropping.sensors
+        gather([str(path)], depth=depth, infrared=infrared, thermal=thermal), scorer.card.cropping.sensors
     )
     explained = explanation.explain(scorer, item.files, box=parse_box(box), aligned=aligned)
     print_results([(str(path), explained.result)], json, len(str(path)))

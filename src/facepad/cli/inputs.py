@@ -20,8 +20,12 @@ class Input:
         return next(iter(self.files.values()))
 
 
-def gather(paths: list[Path], **channel_files: Path | None) -> list[Input]:
+def gather(names: list[str], **channel_files: Path | None) -> list[Input]:
     """Each file, and each one in each folder. With channel files, they and at most one path are one capture."""
+    # An unset shell variable gives an empty name, which as a Path is the current folder.
+    if "" in names:
+        raise InputError("One of the paths is empty. Name a picture, a video or a folder.")
+    paths = list(map(Path, names))
     if files := {channel: file for channel in CHANNELS if (file := channel_files.get(channel))}:
         if len(paths) > 1 or any(path.is_dir() for path in paths):
             raise InputError("--depth, --infrared and --thermal describe one capture, so give at most one colour file.")

@@ -2,13 +2,17 @@
 
 import hashlib
 import os
-import shutil
+import re
+import zipfile
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
 import platformdirs
 
 SECTIONS = ("crops", "features", "checkpoints")
+# A key, or what `files.replacing` leaves of one after a kill.
+_ENTRY = re.compile(r"[0-9a-f]{32}\.\w+|\.[0-9a-f]{32}\.partial\.\w+")
 
 
 def cache_folder() -> Path:
@@ -24,14 +28,29 @@ def cache_section(name: str) -> Path:
 
 def cache_size() -> int:
     """In bytes."""
-    return sum(file.stat().st_size for name in SECTIONS for file in (cache_folder() / name).rglob("*.*"))
+    return sum(file.stat().st_size for file in _entries())
 
 
 def clear_cache() -> None:
-    """Remove facepad's own sections, and nothing else that the folder may hold."""
+    """Remove facepad's own entries alone: FACEPAD_CACHE may name a folder in which the user keeps checkpoints too."""
+    for file in _entries():
+        file.unlink(missing_ok=True)
     for name in SECTIONS:
-        if (cache_folder() / name).exists():
-            shutil.rmtree(cache_folder() / name)
+        with suppress(OSError):
+            (cache_folder() / name).rmdir()
+
+
+def _entries() -> list[Path]:
+    return [file for name in SECTIONS for file in (cache_folder() / name).glob("*") if _ENTRY.fullmatch(file.name)]
+
+
+def is_whole(entry: Path) -> bool:
+    """Whether an entry, which is a ZIP archive, exists and matches its checksums. Any other is simply made again."""
+    try:
+        with zipfile.ZipFile(entry) as archive:
+            return bool(archive.namelist()) and archive.testzip() is None
+    except Exception:  # A damaged header raises anything from EOFError to NotImplementedError.
+        return False
 
 
 def key_of(*parts: object) -> str:
@@ -51,7 +70,8 @@ def _digest(path: Path, *version: int) -> str:
 
 
 @cache
-def code_digest(*packages: str) -> str:
-    """Changes with the source of facepad's packages, so that an upgrade never meets an entry made the old way."""
+def code_digest(*parts: str) -> str:
+    """Changes with some of facepad's packages or files, so that an upgrade never meets an entry made the old way."""
     root = Path(__file__).parents[1]
-    return key_of([content_digest(file) for package in packages for file in sorted((root / package).glob("*.py"))])
+    patterns = (part if "." in part else f"{part}/*.py" for part in parts)
+    return key_of([content_digest(file) for pattern in patterns for file in sorted(root.glob(pattern))])

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from joblib import Parallel, delayed
 
-from facepad.data.cache import cache_section, code_digest, content_digest, key_of
+from facepad.data.cache import cache_section, code_digest, content_digest, is_whole, key_of
 from facepad.data.problems import counted, listing
 from facepad.data.registration import read_registration
 from facepad.data.sample import Sample
@@ -35,6 +35,7 @@ from facepad.vocabulary import Channel
 
 # Near to lossless, at a tenth of the raw size.
 _SCENE_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 97, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
+_MAKERS = ("faces", "media", "data/crops.py", "models/mtcnn-*.onnx")
 _detector = cache(open_detector)
 
 
@@ -97,6 +98,9 @@ def crop_samples(
 
 
 def refuse_unreadable(cropped: Sequence[CroppedSample]) -> None:
+    # The same fault in every file is a fault of the call.
+    if len(cropped) > 1 and len({item.error for item in cropped}) == 1 and cropped[0].error:
+        raise InputError(f"None of the samples can be used, from {cropped[0].sample.name} on: {cropped[0].error}")
     if errors := [f"{item.sample.name}: {item.error}" for item in cropped if item.error]:
         raise InputError(listing(f"{counted(len(errors), 'sample')} cannot be read. Mend or remove:", errors))
 
@@ -118,8 +122,8 @@ def _crop_sample(
             raise InputError(error.strerror) from None
         finder = detector if detector in ("mtcnn", "box") else content_digest(Path(detector))
         settings = (cropping.model_dump_json(), max_frames, finder, scenes, sample.box, sample.aligned)
-        entry = folder / f"{key_of(digests, settings, code_digest('faces', 'media'))}.zip"
-        if not entry.exists():
+        entry = folder / f"{key_of(digests, settings, code_digest(*_MAKERS))}.zip"
+        if not is_whole(entry):
             cropper = Cropper(cropping, _detector(detector), box=sample.box, aligned=sample.aligned)
             _write_entry(entry, *cropper.crop_source(files, max_frames), scenes=scenes)
     except InputError as error:

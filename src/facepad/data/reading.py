@@ -1,5 +1,6 @@
 """The way in for every command that takes DATA."""
 
+import mimetypes
 import os
 from pathlib import Path
 
@@ -18,6 +19,8 @@ def read_samples(path: str | os.PathLike[str], *, bona_fide_label: str | None = 
     if not path.exists():
         raise InputError(f"{path} does not exist. Name a folder of captures or a CSV manifest.")
     if not path.is_dir():
+        if (mimetypes.guess_type(path.name)[0] or "").startswith(("image/", "video/")):
+            raise InputError(f"{path} is one capture, with no label. Name a folder of class folders or a CSV manifest.")
         return read_manifest(path, bona_fide_label)
     manifest = next((file for file in path.glob("*") if file.name.casefold() == "manifest.csv"), None)
     return read_manifest(manifest, bona_fide_label) if manifest else read_folder(path)

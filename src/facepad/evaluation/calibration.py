@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from facepad.data import Sample
 from facepad.data.crops import CroppedSample, crop_samples, refuse_unreadable
 from facepad.data.problems import counted
+from facepad.data.splits import stated_sides
 from facepad.errors import InputError
 from facepad.evaluation.fingerprints import fingerprints_of, partition
 from facepad.evaluation.scoring import score_samples
@@ -18,8 +19,8 @@ logger = logging.getLogger(__name__)
 def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str, *, jobs: int = -1) -> Model:
     """The same model with its threshold chosen on these samples, or on their dev split if they state one."""
     rule = Rule.parse(str(rule))
-    candidates = [sample for sample in samples if sample.split == "dev"]
-    candidates = candidates or [sample for sample in samples if sample.split != "eval"]
+    sides, unplaced = stated_sides(samples)
+    candidates = sides["dev"] or sides["train"] + unplaced
     if not candidates:
         raise InputError("Every sample is in the eval split, and a threshold is never chosen on test data.")
     cropped = crop_for(model, candidates, jobs)
@@ -37,6 +38,10 @@ def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str, *, jobs
 
 def crop_for(model: Model, samples: Sequence[Sample], jobs: int = -1) -> list[CroppedSample]:
     """Crop samples as this model's own `check` would."""
+    sensors = model.card.cropping.sensors
+    if samples and not any(sample.files.keys() >= set(sensors) for sample in samples):
+        has = " and ".join(samples[0].files)
+        raise InputError(f"The model reads {' and '.join(sensors)}, which no sample has: {samples[0].name} has {has}.")
     frames, detector = model.card.pooling.max_frames, model.detector_name
     return crop_samples(samples, model.card.cropping, max_frames=frames, detector=detector, jobs=jobs)
 

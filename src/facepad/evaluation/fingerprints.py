@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from facepad.data.crops import CroppedSample
+from facepad.data.splits import identity_of
 
 LENGTH = 12
 """Hexadecimal digits kept of each file's SHA-256: enough to tell millions of files apart, and nothing of a face."""
@@ -13,11 +14,11 @@ def fingerprints_of(cropped: Sequence[CroppedSample]) -> str:
 
 
 def partition(cropped: Sequence[CroppedSample], fingerprints: str) -> tuple[list[CroppedSample], list[CroppedSample]]:
-    """The samples that are among the fingerprinted files or share a subject with one, and the rest."""
+    """The samples that are among the fingerprinted files or share a subject or video with one, and the rest."""
     known = {fingerprints[start : start + LENGTH] for start in range(0, len(fingerprints), LENGTH)}
-    subjects = {item.sample.subject for item in cropped if item.digest[:LENGTH] in known} - {""}
+    identities = {identity_of(item.sample) for item in cropped if item.digest[:LENGTH] in known}
     seen: list[CroppedSample] = []
     unseen: list[CroppedSample] = []
     for item in cropped:
-        (seen if item.digest[:LENGTH] in known or item.sample.subject in subjects else unseen).append(item)
+        (seen if identity_of(item.sample) in identities else unseen).append(item)
     return seen, unseen

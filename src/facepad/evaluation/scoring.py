@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from facepad.data import Sample
 from facepad.data.crops import CroppedSample
 from facepad.faces import Reason, as_picture
-from facepad.metrics import Scores
+from facepad.metrics import Scores, column_of_group
 from facepad.progress import track
 from facepad.runtime import Model, Result
 from facepad.runtime.decision import pool, undetermined
@@ -80,7 +80,7 @@ def _judge(model: Model, item: CroppedSample, outputs: list[str]) -> tuple[list[
 
 def _as_scores(rows: Sequence[tuple[Sample, Result, str]], families: Sequence[str]) -> Scores:
     groups = dict.fromkeys(name for sample, _, _ in rows for name in sample.groups)
-    columns = {name: [sample.groups.get(name, "") for sample, _, _ in rows] for name in groups} | {
+    columns = {column_of_group(name): [sample.groups.get(name, "") for sample, _, _ in rows] for name in groups} | {
         "path": [sample.name for sample, _, _ in rows],
         "frame": [frame for _, _, frame in rows],
         "subject": [sample.subject for sample, _, _ in rows],

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from facepad.data import Sample
+from facepad.data.crops import refuse_unreadable
 from facepad.data.problems import counted, listing
+from facepad.data.splits import stated_sides
 from facepad.evaluation.calibration import crop_for
 from facepad.evaluation.fingerprints import partition
 from facepad.evaluation.scoring import Scored, score_samples
@@ -27,12 +29,11 @@ def evaluate(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Eval
     Samples that the model was trained on are left out, and those that set its threshold are reported as dev.
     """
     card, warnings = model.card, []
-    if any(sample.split == "eval" for sample in samples):
-        samples = [sample for sample in samples if sample.split in ("dev", "eval")]
-        cropped = crop_for(model, samples, jobs)
-        dev, candidates = ([item for item in cropped if item.sample.split == side] for side in ("dev", "eval"))
-    else:
-        dev, candidates = [], crop_for(model, samples, jobs)
+    sides, _ = stated_sides(samples)
+    candidates = crop_for(model, sides["eval"] or samples, jobs)
+    dev = crop_for(model, sides["dev"], jobs) if sides["eval"] and sides["dev"] else []
+    if all(item.error for item in candidates):
+        refuse_unreadable(candidates)
     trained_on, untrained = partition(candidates, card.training_data.fingerprints)
     calibrated_on, unseen = partition(untrained, card.calibration.fingerprints)
     if not unseen:

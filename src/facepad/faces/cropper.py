@@ -9,7 +9,7 @@ import numpy as np
 from facepad.errors import InputError
 from facepad.faces.alignment import cut_views
 from facepad.faces.cropping import Cropping
-from facepad.faces.face import Box, Detector, Face, region
+from facepad.faces.face import Box, Detector, Face, overlap, region
 from facepad.faces.normalisation import as_picture, is_dead, normalise
 from facepad.faces.quality import Reason, framing_fault, picture_fault
 from facepad.faces.resampling import upright
@@ -21,7 +21,8 @@ from facepad.vocabulary import Channel
 _TO_CENTRES = upright(1, -0.5, -0.5)
 
 UNLIT = 0.5
-"""A frame with less than this share of the light of the one before is taken as missed by the lamp."""
+"""An infrared frame with less than this share of the light of the one before is taken as missed by the lamp."""
+LEAST_SHARE_IN_BOX = 0.5
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Cropper:
             raise InputError(f"A box is (x, y, width, height) in pixels, with a positive size; got {box}.")
         self._cropping, self._detector, self._box, self._aligned = cropping, detector, box, aligned
         self._tracker = Tracker(detector)
-        self._last_frame: Frame | None = None
+        self._last_light = 0.0
 
     def crop(self, frame: Frame) -> Crop:
         """Crop one frame; a clip is left to `crop_source`."""
@@ -64,10 +65,7 @@ class Cropper:
         if self._aligned:
             return self._resize(frame)
         reference = reference_channel(frame)
-        last, self._last_frame = self._last_frame, frame
-        if last is not None and _light(frame) < UNLIT * _light(last):
-            # Forgetting this frame means that the next one is judged, however dark it is.
-            self._last_frame = None
+        if self._is_unlit(frame):
             return Crop(frame, reason=Reason.TOO_DARK, unlit=True)
         picture = as_picture(frame.planes[reference])
         faces = self._locate(picture, frame)
@@ -104,6 +102,16 @@ class Cropper:
         # One iterator zipped with itself yields whole runs and drops a short last one.
         return True, (join_clip(clip) for clip in zip(*[crops] * length, strict=False))
 
+    def _is_unlit(self, frame: Frame) -> bool:
+        """Colour is never excused: a dim frame between two live ones could show anything."""
+        if "infrared" not in frame.planes:
+            return False
+        light = float(frame.planes["infrared"][::24, ::24].mean())
+        unlit = light < UNLIT * self._last_light
+        # Forgetting an unlit frame means that the next one is judged, however dark it is.
+        self._last_light = 0.0 if unlit else light
+        return unlit
+
     def _locate(self, picture: np.ndarray, frame: Frame) -> list[Face]:
         if self._box is None:
             return self._tracker.locate(picture, frame.time)
@@ -111,19 +119,21 @@ class Cropper:
         face = self._detector.refine(picture, (x, y, width, height))
         # Callers' boxes come in every style; a second pass from the face's own box frames it as a search would.
         face = face and self._detector.refine(picture, face.box)
-        return [face] if face else []
+        # Two passes can wander to a neighbour, who is not the face that the caller asked about.
+        return [face] if face and overlap(face.box, (x, y, width, height)) >= LEAST_SHARE_IN_BOX else []
 
     def _registration(self, frame: Frame, reference: Channel, channel: Channel) -> np.ndarray:
         """The map from the decoded reference picture to a channel's plane."""
         registration = self._cropping.registration
         sizes = frame_sizes(frame)
-        if registration is None or channel not in registration.homographies:
+        if registration is None or channel == reference or not {reference, channel} & set(registration.homographies):
             expected, to_channel = {channel: sizes[reference]}, np.eye(3)
             remedy = f"the size of the {reference} channel. Train with --registration to map one onto the other"
         else:
             expected = {name: size for name, size in registration.sizes.items() if name in (reference, channel)}
-            homography = np.array(registration.homographies[channel])
-            to_channel = np.linalg.inv(homography @ _TO_CENTRES) @ _TO_CENTRES
+            # A rig that was registered to colour may be used without it, and infrared then has a homography too.
+            source, target = (np.array(registration.homographies.get(name, np.eye(3))) for name in (reference, channel))
+            to_channel = np.linalg.inv(target @ _TO_CENTRES) @ source @ _TO_CENTRES
             remedy = "the size for which the model's channels were registered"
         for name, size in expected.items():
             # A reduced decode rounds the size.
@@ -137,7 +147,10 @@ class Cropper:
     def _resize(self, frame: Frame) -> Crop:
         """Take planes that are already a face crop. With no face to find, only blank ones can be refused."""
         if len(self._cropping.views) > 1:
-            raise InputError("This model looks at the face's surroundings too, which an aligned crop lacks.")
+            raise InputError(
+                "This model looks at the face's surroundings too, which an aligned crop lacks. "
+                "Give whole frames, or train a recipe with one view."
+            )
         planes = []
         for channel in self._cropping.channels:
             plane = frame.planes["color" if channel == "gray" else channel]
@@ -181,10 +194,6 @@ def frame_sizes(frame: Frame) -> dict[Channel, tuple[int, int]]:
         name: (round(plane.shape[1] * scales[name]), round(plane.shape[0] * scales[name]))
         for name, plane in frame.planes.items()
     }
-
-
-def _light(frame: Frame) -> float:
-    return float(frame.planes["infrared" if "infrared" in frame.planes else "color"][::24, ::24].mean())
 
 
 def _gray(rgb: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from facepad.settings import Settings
@@ -26,6 +27,12 @@ class Registration(Settings):
     """From each channel's pixels to those of the reference channel."""
     sizes: dict[Channel, tuple[int, int]] = {}
     """The width and height of each channel's frames, where known: a homography holds for one resolution only."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if any(np.linalg.matrix_rank(matrix) < 3 for matrix in self.homographies.values()):
+            raise ValueError("a homography has no inverse")
+        return self
 
 
 class Cropping(Settings):

@@ -2,7 +2,7 @@
 
 from facepad.metrics.cautions import support_warnings
 from facepad.metrics.rates import epc_points, rates
-from facepad.metrics.score_files import read_scores, write_scores
+from facepad.metrics.score_files import column_of_group, read_scores, write_scores
 from facepad.metrics.scores import Scores
 from facepad.metrics.summary import summarize, write_summary
 from facepad.metrics.thresholds import Rule, choose_threshold, epc_thresholds
@@ -11,6 +11,7 @@ __all__ = [
     "Rule",
     "Scores",
     "choose_threshold",
+    "column_of_group",
     "epc_points",
     "epc_thresholds",
     "rates",

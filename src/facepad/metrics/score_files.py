@@ -11,7 +11,7 @@ import numpy as np
 
 from facepad.errors import InputError, LimitError
 from facepad.labels import TRUTH, attack_type_of
-from facepad.metrics.scores import Scores
+from facepad.metrics.scores import RESERVED_COLUMNS, Scores
 from facepad.tables import Table, parse_table, read_text, write_table
 from facepad.vocabulary import ATTACK, BONA_FIDE, as_word
 
@@ -53,12 +53,18 @@ def write_scores(path: Path, scores: Scores) -> None:
         "score": scores.score,
         "is_bonafide": scores.bona_fide,
     }
-    for name, values in scores.columns.items():
-        taken = as_word(name) in _OWN_COLUMNS or as_word(name).startswith(_BRANCH_PREFIX)
-        columns[f"group_{name}" if taken else name] = values
+    columns |= {
+        name if name in RESERVED_COLUMNS else column_of_group(name): values for name, values in scores.columns.items()
+    }
     columns |= {_BRANCH_PREFIX + name: values for name, values in scores.branch_scores.items()}
     rows = zip(*(values.tolist() for values in columns.values()), strict=True)
     write_table(path, list(columns), (dict(zip(columns, row, strict=True)) for row in rows))
+
+
+def column_of_group(name: str) -> str:
+    """The column for one of the user's groups, whose own name may mean something else in a score file."""
+    taken = as_word(name) in (*_OWN_COLUMNS, *RESERVED_COLUMNS) or as_word(name).startswith(_BRANCH_PREFIX)
+    return f"group_{name}" if taken else name
 
 
 def _headerless_table(text: str, name: str) -> Table:

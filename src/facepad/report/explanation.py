@@ -44,6 +44,8 @@ def explain(
 def draw_evidence(model: Model, crop: Crop, result: Result) -> np.ndarray:
     assert crop.pixels is not None
     maps = model.infer(crop.pixels[None], ["map"])["map"][0].clip(min=0)
+    if maps.ndim != 3 or len(maps) != len(model.card.maps) or not np.isfinite(maps).all():
+        raise InputError("The model's maps do not match its card, or are not finite.")
     backdrop, from_views = _backdrop(crop, model.card.cropping)
     # One scale for all panels, with a floor, so that weak evidence looks weak.
     heats = _heats(model.card, maps / max(maps.max(), 1), from_views)

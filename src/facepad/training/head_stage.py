@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from joblib import Parallel, delayed
 
-from facepad.data.cache import cache_section, code_digest, key_of
+from facepad.data.cache import cache_section, code_digest, is_whole, key_of
 from facepad.data.crops import CroppedSample
 from facepad.data.splits import identity_of
 from facepad.descriptors import describe
@@ -38,7 +38,7 @@ def add_head(recipe: Recipe, prepared: Prepared, network: Stage | None, seed: in
 
     def examples(side: Sequence[CroppedSample]) -> Examples:
         used = [item for item in side if item.cut_positions and (item.sample.bona_fide or not one_class)]
-        return _examples(used, lambda crops: extract(crops[..., :planes]), key, jobs)
+        return _examples(used, lambda crops: extract(crops[..., :planes]), key and key_of(key, planes), jobs)
 
     head = fit_head(recipe.head, examples(prepared.train), examples(prepared.dev), seed)
     note = f"The {recipe.head.name} head: {head.doc_string}"
@@ -88,13 +88,14 @@ def _examples(cropped: Sequence[CroppedSample], extract: Extractor, key: str | N
     folder = cache_section("features")
 
     def features_of(item: CroppedSample) -> np.ndarray:
-        entry = folder / f"{key_of(key, item.file.name)}.npy"
-        if key and entry.exists():
-            return np.load(entry)
+        entry = folder / f"{key_of(key, item.file.name)}.npz"
+        if key and is_whole(entry):
+            with np.load(entry) as stored:
+                return stored["features"]
         features = np.concatenate([extract(item.pixels(position)[None]) for position in item.cut_positions])
         if key:
             with replacing(entry) as file:
-                np.save(file, features)
+                np.savez(file, features=features)
         return features
 
     bona_fide = np.array([item.sample.bona_fide for item in cropped for _ in item.cut_positions])

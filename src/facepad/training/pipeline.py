@@ -27,6 +27,11 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path =
         require_extra("train")
     if not 0 <= seed < 2**32:
         raise InputError(f"A seed is a whole number from 0 to {2**32 - 1}, not {seed}.")
+    if recipe.network and recipe.training.augment == "capture" and not _reads_color_stills(recipe):
+        raise InputError(
+            f"Recipe {recipe.name} varies its training pictures in a way that suits single colour frames alone. "
+            "Add --set training.augment=jitter, or choose a multi-channel recipe from `facepad recipes`."
+        )
     prepared = prepare(recipe, split, detector, jobs)
     stage = None
     if recipe.network:
@@ -51,6 +56,10 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path =
         dev = crop_samples(samples, card.cropping, max_frames=card.pooling.max_frames, detector=detector, jobs=jobs)
     card = calibrated_card(model, dev, rule, "the dev split", jobs)
     return Model(with_card(stage.graph, card), detector=detector)
+
+
+def _reads_color_stills(recipe: Recipe) -> bool:
+    return recipe.crop.channels == ("color",) and recipe.crop.clip == 1 and not recipe.training.depth_targets
 
 
 def _card(recipe: Recipe, prepared: Prepared, stage: Stage, description: str, seed: int) -> Card:
