@@ -1,6 +1,6 @@
 """Print the tables of docs/adapt.md: what adapting does on cameras that a model was not trained on.
 
-    python scripts/adapt_curve.py MANIFEST FOLD.onnx... [--development SOURCE...]
+    python scripts/adapt_curve.py MANIFEST FOLD.onnx... [--development SOURCE...] [--threshold T]
 
 The manifest has a `source` column, and each subject's rows in recording order. A fold's card tells what it left out.
 Every model is tested on the pictures after the first 50 of each class. An undetermined picture counts as rejected.
@@ -18,7 +18,9 @@ from facepad.data import read_samples
 from facepad.data.crops import CroppedSample
 from facepad.evaluation import crop_for, score_samples
 from facepad.evaluation.fingerprints import partition
-from facepad.training.adaptation import Capture, adapt_crops
+from facepad.runtime import with_card
+from facepad.training.adaptation import adapt_crops
+from facepad.training.captures import captures_of
 
 COUNTS = (5, 20, 50)
 HEADLINE = 20
@@ -46,13 +48,8 @@ def measure(model: facepad.Model, tests: list[list[CroppedSample]]) -> list[floa
 
 def adapted(model: facepad.Model, shown: list[CroppedSample]) -> facepad.Model:
     """The model as the user would be left with it: unchanged, if too few faces were usable."""
-    captures = [
-        Capture(item.pixels(0), item.sample.bona_fide, item.sample.attack_type)
-        for item in shown
-        if not item.frames[0].reason
-    ]
     try:
-        return facepad.Model(adapt_crops(model, captures).model.content, threads=1)
+        return facepad.Model(adapt_crops(model, captures_of(shown)).model.content, threads=1)
     except facepad.InputError:
         return model
 
@@ -99,11 +96,15 @@ def main() -> None:
     parser.add_argument("manifest", type=Path)
     parser.add_argument("folds", type=Path, nargs="+")
     parser.add_argument("--development", nargs="*", default=[], help="The sources on which the settings were chosen.")
+    parser.add_argument("--threshold", type=float, help="Default: the bundled model's.")
     arguments = parser.parse_args()
+    # A fold's own threshold was chosen on the very sources that it is tested on here.
+    threshold = facepad.load().card.threshold if arguments.threshold is None else arguments.threshold
     samples = read_samples(arguments.manifest)
     trials = []
     for fold in arguments.folds:
-        model = facepad.load(fold, threads=1)
+        trained = facepad.load(fold)
+        model = facepad.Model(with_card(trained.content, trained.card.but(threshold=threshold)), threads=1)
         trials += trials_of(model, crop_for(model, samples, jobs=1))
 
     curve, by_source = defaultdict(list), defaultdict(list)

@@ -74,7 +74,21 @@ def test_shown_attacks_are_stopped_though_they_outscore_the_live_faces(log_densi
     assert (result.before["apcer"], result.after["apcer"], result.after["bpcer"]) == (1, 0, 0)
     assert accepted(result.model, crops("moire", 30, 20, seed=1)) == 0
     assert accepted(result.model, crops("skin", 25, 20, seed=1)) == 1
-    assert result.warnings == ()
+    assert len(result.warnings) == 1 and "threshold rose" in result.warnings[0]
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+@pytest.mark.parametrize("log_density", [False, True])
+def test_attacks_that_pass_raise_the_threshold_against_others_that_score_alike(log_density, crowded):
+    model, unseen = conv_model(log_density=log_density), crops("halftone", 6, 9)
+    live_ones = shown(crops("skin", 40, 8))
+    attacks = [Capture(crop, False, "replay", crowded=crowded) for crop in crops("moire", 6, 8)]
+    result = adapt_crops(model, live_ones + attacks)
+    assert accepted(model, unseen) == 1 and accepted(result.model, unseen) == 0
+    assert accepted(result.model, crops("halftone", 20, 9)) == 1
+    assert result.after["counts"]["attack"]["total"] == (0 if crowded else 2)
+    for others in ([], shown(crops("moire", -60, 8), "replay")):
+        assert adapt_crops(model, live_ones + others).model.card.threshold == model.card.threshold
 
 
 def test_the_last_captures_of_each_kind_are_measured_and_not_fitted():

@@ -50,7 +50,9 @@ def adapt(
     result.model.save(output)
     rates = {"before": result.before, "after": result.after}
     if json:
-        print_json({"model": str(output), "threshold": scorer.card.threshold, **rates, "warnings": result.warnings})
+        print_json(
+            {"model": str(output), "threshold": result.model.card.threshold, **rates, "warnings": result.warnings}
+        )
     else:
         print_comparison("On the captures kept aside", rates, result.warnings)
     say(f"Saved {output}. These captures are from one session: try it on another day, and with other attacks.")

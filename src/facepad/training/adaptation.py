@@ -16,7 +16,7 @@ from facepad.metrics import Rule, Scores, rates
 from facepad.progress import track
 from facepad.runtime import Card, Model, with_card
 from facepad.training.captures import Capture, gather_captures, spread
-from facepad.training.correction import Measured, Units, fit_correction, strays
+from facepad.training.correction import Measured, Units, fit_correction, raised_threshold, strays
 from facepad.training.signature import Signature, variations
 from facepad.vocabulary import marks_simulated
 
@@ -54,30 +54,43 @@ def adapt_crops(model: Model, captures: Sequence[Capture]) -> Adaptation:
     """
     _require_embedding(model)
     _require_usable(model.card, captures)
-    threshold = model.card.threshold
     bona_fide = np.array([capture.bona_fide for capture in captures], bool)
+    crowded = np.array([capture.crowded for capture in captures], bool)
     aside = _kept_aside(captures)
     signature = Signature(model.content, captures[0].pixels)
     measured = Measured(*signature.measure(capture.pixels for capture in track(captures, "Scoring", len(captures))))
-    fitted = ~aside & np.isfinite(measured.scores) & np.isfinite(measured.signatures).all(axis=1)
+    usable = ~aside & np.isfinite(measured.scores) & np.isfinite(measured.signatures).all(axis=1)
+    fitted = usable & ~crowded
     live = np.flatnonzero(fitted & bona_fide)
     if not len(live):
         raise InputError("The model gives these bona fide captures no finite score, so it cannot be adapted to them.")
 
-    pairs = [(row, crop) for row in spread(live, VARIED_CAPTURES) for crop in variations(captures[row].pixels)]
-    varied = Measured(*signature.measure(crop for _, crop in pairs))
-    units = Units.between(measured[np.array([row for row, _ in pairs])], varied, signature.block_sizes, threshold)
+    earlier = model.card.threshold
+    units = _units(signature, [captures[row].pixels for row in spread(live, VARIED_CAPTURES)], earlier)
     distrusted = live[strays(measured[live], units)]
     fitted[distrusted] = False
+    threshold = raised_threshold(
+        measured.scores[fitted & bona_fide], measured.scores[usable & ~bona_fide], units, earlier
+    )
     correction = fit_correction(measured[fitted & bona_fide], measured[fitted & ~bona_fide], units, threshold)
 
     types = np.array([capture.attack_type for capture in captures], dtype=object)
     corrected = run_graph(correction, {"earlier": measured.scores, "signature": measured.signatures})["score"]
     before, after = (Scores(scores, bona_fide, types) for scores in (measured.scores, corrected))
-    warnings = _warnings(before, after, threshold, [captures[row].name or f"capture {row + 1}" for row in distrusted])
-    card = _card(model.card, captures, fitted, after.where(aside))
+    warnings = _warnings(
+        bona_fide[~crowded],
+        before.score[~crowded] >= earlier,
+        after.score[~crowded] >= threshold,
+        [captures[row].name or f"capture {row + 1}" for row in distrusted],
+    )
+    if threshold > earlier:
+        warnings += (
+            f"The threshold rose from {earlier:.4g} to {threshold:.4g}, to keep clear of the attacks. "
+            "Other cameras, light and people may now be rejected more often.",
+        )
+    card = _card(model.card, threshold, captures, fitted, after.where(aside))
     adapted = Model(with_card(signature.followed_by(correction), card), detector=model.detector_name)
-    return Adaptation(adapted, rates(before.where(aside), threshold), rates(after.where(aside), threshold), warnings)
+    return Adaptation(adapted, rates(before.where(aside), earlier), rates(after.where(aside), threshold), warnings)
 
 
 def _require_embedding(model: Model) -> None:
@@ -91,24 +104,28 @@ def _require_embedding(model: Model) -> None:
 def _require_usable(card: Card, captures: Sequence[Capture]) -> None:
     if any(each.pixels.dtype != np.uint8 or each.pixels.shape != card.cropping.shape for each in captures):
         raise InputError(f"This model's crops are uint8 of shape {card.cropping.shape}. Cut them with Model.crop.")
-    if (count := sum(capture.bona_fide for capture in captures)) < LEAST_CAPTURES:
+    if (count := sum(capture.bona_fide and not capture.crowded for capture in captures)) < LEAST_CAPTURES:
         raise InputError(
             f"Adapting needs at least {LEAST_CAPTURES} bona fide captures with a usable face, and there are {count}."
         )
 
 
 def _kept_aside(captures: Sequence[Capture]) -> np.ndarray:
-    categories = np.array([capture.category for capture in captures], dtype=object)
+    categories = np.array(["" if capture.crowded else capture.category for capture in captures], dtype=object)
     aside = np.zeros(len(captures), bool)
-    for category in set(categories):
+    for category in set(categories) - {""}:
         rows = np.flatnonzero(categories == category)
         aside[rows[len(rows) - int(KEPT_ASIDE * len(rows) + 0.5) :]] = True
     return aside
 
 
-def _warnings(before: Scores, after: Scores, threshold: float, distrusted: list[str]) -> tuple[str, ...]:
-    live = before.bona_fide
-    passed, passes = before.score >= threshold, after.score >= threshold
+def _units(signature: Signature, crops: list[np.ndarray], threshold: float) -> Units:
+    varied = Measured(*signature.measure(each for crop in crops for each in variations(crop)))
+    rows = np.arange(len(crops)).repeat(len(varied.scores) // len(crops))
+    return Units.between(Measured(*signature.measure(crops))[rows], varied, signature.block_sizes, threshold)
+
+
+def _warnings(live: np.ndarray, passed: np.ndarray, passes: np.ndarray, distrusted: list[str]) -> tuple[str, ...]:
     warnings = []
     if distrusted:
         heading = (
@@ -134,11 +151,11 @@ def _warnings(before: Scores, after: Scores, threshold: float, distrusted: list[
             "Check that no live capture is among the attacks."
         )
     if live.all():
-        warnings.append("No attack was shown, so none was measured, and any that passed before still passes.")
+        warnings.append("No attack with a usable face was shown, so none was measured. Try some on the new model.")
     return tuple(warnings)
 
 
-def _card(card: Card, captures: Sequence[Capture], fitted: np.ndarray, aside: Scores) -> Card:
+def _card(card: Card, threshold: float, captures: Sequence[Capture], fitted: np.ndarray, aside: Scores) -> Card:
     """The card of the adapted model. Its rates are those on the captures kept aside; the old ones no longer hold."""
     learned = [capture for capture, is_fitted in zip(captures, fitted, strict=True) if is_fitted]
     files = {each.origin.sample.name: each.origin for each in learned if each.origin}
@@ -155,10 +172,10 @@ def _card(card: Card, captures: Sequence[Capture], fitted: np.ndarray, aside: Sc
     )
     note = (
         f"Adapted to captures of one camera ({shown}); the file holds statistics of their features, and no picture. "
-        f"The threshold is unchanged: it came from {earlier.rule} on {earlier.data}, "
+        f"Before that, the threshold was {card.threshold:.6g}, by {earlier.rule} on {earlier.data}, "
         f"with {', '.join(card.tested_attack_types) or 'no attack'}."
     )
-    rule = Rule("threshold", card.threshold)
+    rule = Rule("threshold", threshold)
     card = card_at(card, aside, rule, f"{counted(len(aside), 'capture')} kept aside while adapting")
     caution = "These rates are from the session that the model was adapted to. Expect more errors on other days."
     calibration = card.calibration.but(

@@ -37,6 +37,8 @@ class Capture:
     attack_type: str = ""
     origin: CroppedSample | None = None
     """The file that it was cut from, if any."""
+    crowded: bool = False
+    """It is the largest of several faces, which may be the holder's. Its score can raise the threshold, and no more."""
 
     @property
     def category(self) -> str:
@@ -59,12 +61,6 @@ def gather_captures(model: Model, samples: Sequence[Sample], jobs: int) -> tuple
         raise InputError("There is no sample outside the eval split, and a model is never fitted on test data.")
     cropped = _crop_in_time(model, usable, jobs)
     refuse_unreadable(cropped)
-    captures = [
-        Capture(item.pixels(position), item.sample.bona_fide, item.sample.attack_type, item)
-        for item in cropped
-        for position, frame in enumerate(item.frames)
-        if not frame.reason
-    ]
     remarks = []
     if len(cropped) < len(samples):
         remarks.append(
@@ -73,7 +69,17 @@ def gather_captures(model: Model, samples: Sequence[Sample], jobs: int) -> tuple
     if reasons := Counter(frame.reason for item in cropped for frame in item.frames if frame.reason):
         causes = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
         remarks.append(f"Skipped {counted(reasons.total(), 'capture')} without a usable face: {causes}.")
-    return captures, remarks
+    return captures_of(cropped), remarks
+
+
+def captures_of(cropped: Sequence[CroppedSample]) -> list[Capture]:
+    """The frames that a model would score, and the attacks that only a second face stops."""
+    return [
+        Capture(item.pixels(position), item.sample.bona_fide, item.sample.attack_type, item, bool(frame.reason))
+        for item in cropped
+        for position, frame in enumerate(item.frames)
+        if frame.has_pixels and not (frame.reason and item.sample.bona_fide)
+    ]
 
 
 def _crop_in_time(model: Model, samples: list[Sample], jobs: int) -> list[CroppedSample]:

@@ -25,6 +25,8 @@ LEAST_CLEARANCE = 0.05
 NOISE = 0.01
 """The variance that a region is given in every direction, beside that of its captures."""
 MOST_AXES = 32
+HEADROOM_USED = 0.4
+"""The share of the way to the low bona fide scores that the threshold may rise."""
 STRAY = 2.0
 """A bona fide capture is not trusted when it lies this many times as far from the middle as most."""
 _TINY = 1e-7
@@ -70,6 +72,22 @@ def strays(bona_fide: Measured, units: Units) -> np.ndarray:
     scaled = bona_fide.signatures * units.weights
     distances = np.linalg.norm(scaled - np.median(scaled, axis=0), axis=1)
     return distances > max(STRAY * np.median(distances), NEAR_BONA_FIDE[0])
+
+
+def raised_threshold(bona_fide: np.ndarray, attacks: np.ndarray, units: Units, threshold: float) -> float:
+    """A threshold clear of the shown attacks' scores, as far as the bona fide scores leave room.
+
+    The next attack may show another photo, and so lie outside their region, but it tends to score as they do.
+    """
+    if not len(attacks):
+        return threshold
+    room = HEADROOM_USED * float(np.quantile(units.margins(bona_fide, threshold), 0.1))
+    rise = min(_needed(-units.margins(attacks, threshold), units.score_change), room)
+    if rise <= 0:
+        return threshold
+    return (
+        float(threshold / (threshold + (1 - threshold) * np.exp(-rise))) if units.is_probability else threshold + rise
+    )
 
 
 def fit_correction(bona_fide: Measured, attacks: Measured, units: Units, threshold: float) -> onnx.ModelProto:

@@ -30,8 +30,8 @@ class Signature:
             blocks += [graph.op("Reshape", each, graph.constant([-1, width], np.int64)) for each in (mean, deviation)]
             self.block_sizes += [width, width]
         inputs = ["embedding", *layers]
-        output = graph.op("Concat", *blocks, axis=1), ["batch", sum(self.block_sizes)]
-        addition = graph.model(dict.fromkeys(inputs, ()), {"signature": output})
+        joined = graph.op("Concat", *blocks, axis=1)
+        addition = graph.model(dict.fromkeys(inputs, ()), {"signature": (joined, ["batch", sum(self.block_sizes)])})
         self.graph = extend(base, addition, {name: name for name in inputs})
         self._session = open_session(self.graph.SerializeToString(), threads=1)
 
