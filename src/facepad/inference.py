@@ -11,7 +11,7 @@ from facepad.errors import FacepadError
 Device = Literal["cpu", "cuda"]
 Session: TypeAlias = onnxruntime.InferenceSession
 
-RUNTIME_ERRORS = (
+RUNTIME_ERRORS: tuple[type[Exception], ...] = (
     ValueError,
     RuntimeError,
     *(value for value in vars(native).values() if isinstance(value, type) and issubclass(value, Exception)),

@@ -12,7 +12,8 @@ from sklearn.svm import SVC
 
 from facepad.cli import main
 from facepad.data import read_samples
-from facepad.data.simulation import ATTACK_TYPES, simulate
+from facepad.data.simulation import simulate
+from facepad.data.simulation.instruments import INSTRUMENTS
 from facepad.errors import InputError, LimitError
 from facepad.faces import Cropper, Cropping, Mtcnn
 from facepad.media import Frame
@@ -45,7 +46,7 @@ def medians(samples, category, channel):
 
 
 def test_manifest_lists_every_category_for_every_subject_as_simulated(samples):
-    assert set(ATTACK_TYPES) == WMCA
+    assert set(INSTRUMENTS) == WMCA
     assert Counter(sample.category for sample in samples) == {"bona_fide": 84} | dict.fromkeys(WMCA, 12)
     assert len({(sample.subject, sample.category) for sample in samples}) == 12 * 8
     assert all(sample.aligned and sample.groups == {"simulated": "yes"} for sample in samples)

@@ -66,6 +66,8 @@ def test_what_a_model_has_met_does_not_flatter_it(samples):
     assert set(result.dev.frames.columns["subject"]) == {sample.subject for sample in split.dev}
     respelt = [sample if sample in met else replace(sample, subject=sample.subject.upper()) for sample in samples]
     assert len(evaluate(model, respelt).eval.frames) == len(result.eval.frames)
+    recalibrated = calibrate(model, [sample for sample in samples if sample.subject == "s5"], "eer")
+    assert set(evaluate(recalibrated, samples).eval.frames.columns["subject"]) == {"s6"}
     assert "flatter" in evaluate(model, met).summary["warnings"][0]
     assert "trained on" in calibrate(model, split.train, "eer").card.calibration.warnings[0]
 

@@ -11,7 +11,8 @@ import pytest
 from PIL import Image, ImageCms, ImageFile, ImageOps
 
 from facepad.errors import InputError, LimitError
-from facepad.media import MAX_PICTURE_BYTES, open_recording
+from facepad.media import open_recording
+from facepad.media.limits import MAX_PICTURE_BYTES
 
 FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "PPM", "GIF"]
 

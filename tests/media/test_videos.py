@@ -66,7 +66,7 @@ def test_every_frame_comes_in_order_with_its_time_and_colours(kind, videos, numb
     ("options", "expected"),
     [
         ({"max_frames": 1}, [19]),
-        ({"max_frames": 2, "threads": 2}, [0, 39]),
+        ({"max_frames": 2}, [0, 39]),
         ({"max_frames": 4}, [0, 13, 26, 39]),
         ({"max_frames": 6}, [0, 7, 15, 23, 31, 39]),
         ({"max_frames": 3, "run": 3}, [0, 1, 2, 18, 19, 20, 37, 38, 39]),

@@ -96,7 +96,7 @@ PART = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\
         (lambda live: {"content": live, "headers": {"content-type": "multipart/form-data"}}, 400, "boundary"),
         (lambda live: {"content": live, "params": {"box": "left"}}, 422, "X,Y,WIDTH,HEIGHT"),
         (lambda live: {"content": live, "params": {"box": ""}}, 422, "X,Y,WIDTH,HEIGHT"),
-        (lambda live: {"content": live, "params": {"box": "1,2,3"}}, 422, "width, height"),
+        (lambda live: {"content": live, "params": {"box": "1,2,3"}}, 422, "X,Y,WIDTH,HEIGHT"),
         (lambda live: {"content": live, "params": {"box": "nan,2,3,4"}}, 422, "width, height"),
         (lambda live: {"content": live, "params": {"bbox": "1,2,3,4"}}, 422, "bbox"),
     ],

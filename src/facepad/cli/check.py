@@ -10,11 +10,11 @@ import cv2
 import typer
 
 from facepad.cli.console import say
-from facepad.cli.inputs import Input, gather, parse_box, with_channels
+from facepad.cli.inputs import Input, gather, with_channels
 from facepad.cli.options import Aligned, BoxOption, ChannelFile, DetectorOption, JsonFlag, ModelOption
 from facepad.cli.verdicts import print_results
 from facepad.errors import InputError
-from facepad.faces import Reason
+from facepad.faces import Reason, parse_box
 from facepad.runtime import Card, Model, Result, check_many, load
 from facepad.runtime.decision import undetermined
 

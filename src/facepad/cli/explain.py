@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from facepad.cli.console import say
-from facepad.cli.inputs import gather, parse_box, with_channels
+from facepad.cli.inputs import gather, with_channels
 from facepad.cli.options import Aligned, BoxOption, ChannelFile, DetectorOption, JsonFlag, ModelOption
 from facepad.cli.verdicts import print_results
 from facepad.errors import InputError
+from facepad.faces import parse_box
 from facepad.runtime import load
 
 

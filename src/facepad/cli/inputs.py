@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from facepad.errors import InputError
-from facepad.faces import Box
 from facepad.media import find_media
 from facepad.vocabulary import CHANNELS, Channel
 
@@ -59,16 +58,6 @@ def with_channels(inputs: list[Input], sensors: tuple[Channel, ...]) -> list[Inp
         for captures in group_channels(folder, found).values()
         for files in captures
     ]
-
-
-def parse_box(text: str | None) -> Box | None:
-    if text is None:
-        return None
-    try:
-        x, y, width, height = map(float, text.split(","))
-    except ValueError:
-        raise InputError(f"--box takes X,Y,WIDTH,HEIGHT in pixels, not {text!r}.") from None
-    return x, y, width, height
 
 
 def _spread(item: Input, sensors: tuple[Channel, ...]) -> Input:

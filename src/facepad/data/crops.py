@@ -10,7 +10,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from joblib import Parallel, delayed
 
 from facepad.data.cache import cache_section, code_digest, content_digest, is_whole, key_of
 from facepad.data.problems import counted, listing
@@ -31,6 +30,7 @@ from facepad.faces import (
 )
 from facepad.files import replacing
 from facepad.progress import track
+from facepad.threads import map_on_threads
 from facepad.vocabulary import Channel
 
 # Near to lossless, at a tenth of the raw size.
@@ -88,11 +88,10 @@ def crop_samples(
     scenes: bool = False,
     jobs: int = -1,
 ) -> list[CroppedSample]:
-    """Crop what the cache lacks, on threads or on whichever joblib backend is in force."""
-    work = delayed(_crop_sample)
+    """Crop what the cache lacks, on `jobs` threads."""
     folder = cache_section("crops")
-    cropped = Parallel(jobs, prefer="threads", return_as="generator")(
-        work(sample, cropping, max_frames, detector, scenes, folder) for sample in samples
+    cropped = map_on_threads(
+        lambda each: _crop_sample(each, cropping, max_frames, detector, scenes, folder), samples, jobs
     )
     return list(track(cropped, "Cropping faces", len(samples)))
 

@@ -48,7 +48,9 @@ def crop_for(model: Model, samples: Sequence[Sample], jobs: int = -1) -> list[Cr
 
 def calibrated_card(model: Model, dev: Sequence[CroppedSample], rule: Rule, data: str, jobs: int = -1) -> Card:
     card = card_at(model.card, score_samples(model, dev, jobs=jobs).frames, rule, data)
-    return card.but(calibration=card.calibration.but(fingerprints=fingerprints_of(dev)))
+    # The earlier dev set chose the epoch and the head's settings, so it never becomes a fair test.
+    fingerprints = fingerprints_of(dev, model.card.calibration.fingerprints)
+    return card.but(calibration=card.calibration.but(fingerprints=fingerprints))
 
 
 def card_at(card: Card, dev: Scores, rule: Rule, data: str) -> Card:

@@ -9,13 +9,18 @@ LENGTH = 12
 """Hexadecimal digits kept of each file's SHA-256: enough to tell millions of files apart, and nothing of a face."""
 
 
-def fingerprints_of(cropped: Sequence[CroppedSample]) -> str:
-    return "".join(sorted({item.digest[:LENGTH] for item in cropped}))
+def fingerprints_of(cropped: Sequence[CroppedSample], earlier: str = "") -> str:
+    """Those of these samples, together with any earlier ones."""
+    return "".join(sorted({item.digest[:LENGTH] for item in cropped} | _each(earlier)))
+
+
+def _each(fingerprints: str) -> set[str]:
+    return {fingerprints[start : start + LENGTH] for start in range(0, len(fingerprints), LENGTH)}
 
 
 def partition(cropped: Sequence[CroppedSample], fingerprints: str) -> tuple[list[CroppedSample], list[CroppedSample]]:
     """The samples that are among the fingerprinted files or share a subject or video with one, and the rest."""
-    known = {fingerprints[start : start + LENGTH] for start in range(0, len(fingerprints), LENGTH)}
+    known = _each(fingerprints)
     identities = {identity_of(item.sample) for item in cropped if item.digest[:LENGTH] in known}
     seen: list[CroppedSample] = []
     unseen: list[CroppedSample] = []

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from facepad.data import Sample
 from facepad.data.crops import CroppedSample
@@ -13,6 +12,7 @@ from facepad.metrics import Scores, column_of_group
 from facepad.progress import track
 from facepad.runtime import Model, Result
 from facepad.runtime.decision import pool, undetermined
+from facepad.threads import map_on_threads
 
 FRAMES_AT_ONCE = 8
 
@@ -42,9 +42,7 @@ def score_samples(
     """Score on `jobs` threads, which suits a model loaded with `threads=1`. An unreadable sample is a non-response."""
     wanted = ("score", "attack_scores", "embedding") if embeddings else ("score", "attack_scores")
     outputs = [name for name in wanted if name in model.outputs]
-    judged = Parallel(jobs, require="sharedmem", return_as="generator")(
-        delayed(_judge)(model, item, outputs) for item in cropped
-    )
+    judged = map_on_threads(lambda item: _judge(model, item, outputs), cropped, jobs)
     frames: list[tuple[Sample, Result, str]] = []
     videos: list[tuple[Sample, Result, str]] = []
     origins: list[tuple[CroppedSample, int]] = []

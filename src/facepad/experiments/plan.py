@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from joblib import Parallel, delayed
-
 from facepad.data import Sample
 from facepad.data.cache import content_digest, key_of
 from facepad.data.problems import counted
@@ -19,6 +17,7 @@ from facepad.errors import InputError, LimitError
 from facepad.experiments.spec import ProtocolEntry, RecipeEntry, Spec, refuse_repeats
 from facepad.experiments.workers import thread_budget
 from facepad.progress import track
+from facepad.threads import map_on_threads
 from facepad.training import Recipe, load_recipe
 from facepad.training.recipe import parse_change
 
@@ -78,9 +77,7 @@ def plan_runs(spec: Spec, samples: Sequence[Sample], changes: Sequence[str] = ()
     ]
     _refuse_too_many(len(methods) * len(folds))
     used = {id(sample): sample for _, fold, _ in folds for sample in fold.train + fold.dev + fold.eval}
-    hashed = Parallel(thread_budget(), require="sharedmem", return_as="generator")(
-        map(delayed(_sample_key), used.values())
-    )
+    hashed = map_on_threads(_sample_key, used.values(), thread_budget())
     keys = dict(zip(used, track(hashed, "Reading files", len(used)), strict=True))
     runs = []
     for protocol, fold, seed in folds:

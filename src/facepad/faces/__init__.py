@@ -4,7 +4,7 @@ from facepad.faces.alignment import aligned_landmarks, cut_views, placement
 from facepad.faces.cropper import Crop, Cropper, frame_sizes, join_clip, reference_channel
 from facepad.faces.cropping import Cropping, ModelChannel, Registration, View
 from facepad.faces.detectors import open_detector
-from facepad.faces.face import Box, Detector, Face, overlap
+from facepad.faces.face import Box, Detector, Face, overlap, parse_box
 from facepad.faces.mtcnn import Mtcnn
 from facepad.faces.normalisation import as_picture
 from facepad.faces.quality import Reason
@@ -13,5 +13,5 @@ from facepad.faces.scene import Scene, cut_scene
 __all__ = [
     "Box", "Crop", "Cropper", "Cropping", "Detector", "Face", "ModelChannel", "Mtcnn", "Reason", "Registration",
     "Scene", "View", "aligned_landmarks", "as_picture", "cut_scene", "cut_views", "frame_sizes", "join_clip",
-    "open_detector", "overlap", "placement", "reference_channel",
+    "open_detector", "overlap", "parse_box", "placement", "reference_channel",
 ]  # fmt: skip

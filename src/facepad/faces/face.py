@@ -6,6 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from facepad.errors import InputError
+
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in pixels."""
 
@@ -59,6 +61,17 @@ def sizeable(faces: list[Face]) -> list[Face]:
     """The faces that count, largest first."""
     ordered = sorted(faces, key=lambda face: -face.side)
     return [face for face in ordered if face.side >= SIZEABLE * ordered[0].side]
+
+
+def parse_box(text: str | None) -> Box | None:
+    """A box as it is typed on a command line or in a URL."""
+    if text is None:
+        return None
+    try:
+        x, y, width, height = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"A box is X,Y,WIDTH,HEIGHT in pixels, not {text!a}.") from None
+    return x, y, width, height
 
 
 def overlap(first: Box, second: Box) -> float:

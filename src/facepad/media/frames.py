@@ -53,7 +53,6 @@ class Decoding:
     channel: Channel
     color: ColorOrder | None = None
     reduce: bool = True
-    threads: int = 1
 
     def reduction(self, width: int, height: int) -> int:
         """The factor to shrink by. JPEG offers these three for free; the rest follow so that formats agree."""

@@ -35,13 +35,12 @@ def open_recording(
     max_frames: int | None = None,
     run: int = 1,
     reduce: bool = True,
-    threads: int = 1,
 ) -> Recording:
     """Open a picture, video or array, or one for each channel. A bare source is the colour channel.
 
     A string is always the path of a file. `color` is the order of a colour array; pictures and videos state their own.
     A video gives at most `max_frames` evenly spaced starting points, each followed by its next `run - 1` frames; no
-    frame comes twice. `reduce` shrinks large colour frames (see `Frame.scale`). `threads` decode a video.
+    frame comes twice. `reduce` shrinks large colour frames (see `Frame.scale`).
     """
     if color not in (None, "rgb", "bgr"):
         raise InputError(f'color must be "rgb" or "bgr", not {color!r}.')
@@ -52,7 +51,7 @@ def open_recording(
     tracks = {}
     for channel, given in sources.items():
         with naming(names[channel]):
-            tracks[channel] = _track(given, Decoding(channel, color, reduce, threads))
+            tracks[channel] = _track(given, Decoding(channel, color, reduce))
     with naming(" with ".join(names.values())):
         paired = pair_frames(tracks)
     first = next(iter(tracks))

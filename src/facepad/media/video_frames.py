@@ -44,8 +44,7 @@ class FrameConverter:
 
     def __init__(self, stream: av.VideoStream, decoding: Decoding) -> None:
         stream.codec_context.options.update(DECODER_OPTIONS)
-        stream.codec_context.thread_count = decoding.threads
-        stream.codec_context.thread_type = "AUTO"
+        stream.codec_context.thread_count = 1
         self._decoding = decoding
         self._pixel_aspect = stream.sample_aspect_ratio or 1
         self._reformatter = VideoReformatter()
@@ -66,7 +65,7 @@ class FrameConverter:
             interpolation="AREA",
             dst_color_trc=ColorTrc.IEC61966_2_1 if is_hdr else None,
             dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,
-            threads=self._decoding.threads,
+            threads=1,
         )
         pixels, _ = as_plane(converted.to_ndarray(), replace(self._decoding, color="rgb", reduce=False))
         return upright(pixels, self._orientation), factor

@@ -1,8 +1,6 @@
 """Checking many files side by side."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 
 from facepad.errors import InputError
 from facepad.faces import Box, Reason
@@ -10,6 +8,7 @@ from facepad.media import Source
 from facepad.runtime.decision import undetermined
 from facepad.runtime.model import Model
 from facepad.runtime.result import Result
+from facepad.threads import map_on_threads
 
 
 def check_many(
@@ -23,11 +22,4 @@ def check_many(
         except InputError as error:
             return undetermined(model.card, Reason.UNREADABLE, advice=str(error))
 
-    with ThreadPoolExecutor(workers) as executor:
-        # Executor.map would queue every source at once; a short queue keeps memory flat and Ctrl-C quick.
-        queue: deque[Future[Result]] = deque()
-        for source in sources:
-            queue.append(executor.submit(check, source))
-            if len(queue) > 2 * workers:
-                yield queue.popleft().result()
-        yield from (pending.result() for pending in queue)
+    return map_on_threads(check, sources, workers)

@@ -44,7 +44,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON-ready data, as the CLI and the service give them."""
-        table = {
+        table: dict[str, Any] = {
             "verdict": self.verdict.value,
             "score": self.score,
             "threshold": self.threshold,

@@ -11,6 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from facepad.errors import InputError
+from facepad.faces import parse_box
 from facepad.report import explanation
 from facepad.runtime import Result
 from facepad.service.answers import Checked, CheckedVerdictOnly, Explained, responses
@@ -37,11 +38,7 @@ class Framing(BaseModel):
     aligned: bool = Field(False, description="The upload is a finished face crop.")
 
     def arguments(self) -> dict[str, Any]:
-        try:
-            box = None if self.box is None else tuple(map(float, self.box.split(",")))
-        except ValueError:
-            raise InputError(f"box takes X,Y,WIDTH,HEIGHT in pixels, not {self.box!a}.") from None
-        return {"box": box, "aligned": self.aligned}
+        return {"box": parse_box(self.box), "aligned": self.aligned}
 
 
 def router(verdict_only: bool) -> APIRouter:

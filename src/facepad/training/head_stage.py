@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from facepad.data.cache import cache_section, code_digest, is_whole, key_of
 from facepad.data.crops import CroppedSample
@@ -18,6 +17,7 @@ from facepad.heads import Examples, GmmSettings, HeadSettings, fit_head, run_gra
 from facepad.inference import open_session
 from facepad.metrics import Scores
 from facepad.progress import track
+from facepad.threads import map_on_threads
 from facepad.training.graphs import Stage, with_head
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
@@ -99,7 +99,7 @@ def _examples(cropped: Sequence[CroppedSample], extract: Extractor, key: str | N
         return features
 
     bona_fide = np.array([item.sample.bona_fide for item in cropped for _ in item.cut_positions])
-    blocks = Parallel(jobs, require="sharedmem", return_as="generator")(map(delayed(features_of), cropped))
+    blocks = map_on_threads(features_of, cropped, jobs)
     with tempfile.TemporaryFile(dir=folder) as file:
         for block in track(blocks, "Describing faces", len(cropped)):
             file.write(block.astype(np.float32).tobytes())
