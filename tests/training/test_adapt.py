@@ -107,6 +107,18 @@ def test_attacks_among_the_bona_fide_captures_stay_out():
     assert "Left out 3 bona fide captures" in result.warnings[0] and "capture 3" in result.warnings[0]
 
 
+def test_nothing_is_let_in_if_one_of_the_users_own_attacks_would_be():
+    attacks = shown(crops("moire", -30, 3), "replay") + shown(crops("skin", -15, 1, seed=1), "replay")
+    result = adapt_crops(conv_model(), shown(crops("skin", -15, 8)) + attacks)
+    assert (result.after["apcer"], result.after["bpcer"]) == (0, 1) and "attacks of yours" in result.warnings[0]
+
+
+def test_nothing_is_let_in_around_captures_that_have_little_in_common():
+    looks = [crops("skin", redness, 1)[0] for redness in (-10, -250, -130, -10, -250, -130, -10, -250)]
+    result = adapt_crops(conv_model(), shown(looks))
+    assert result.after["bpcer"] == 1 and "one camera and one light" in result.warnings[0]
+
+
 def test_live_captures_labelled_as_attacks_are_pointed_out():
     result = adapt_crops(conv_model(), shown(crops("skin", 15, 8)) + shown(crops("skin", 15, 40, seed=1), "replay"))
     assert result.after["bpcer"] or result.after["apcer"]

@@ -6,17 +6,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import onnx
 
 from facepad.data import Sample
-from facepad.data.problems import counted, listing
+from facepad.data.problems import counted
 from facepad.errors import InputError
 from facepad.evaluation import card_at, fingerprints_of
 from facepad.heads.graph import run_graph
 from facepad.metrics import Rule, Scores, rates
 from facepad.progress import track
 from facepad.runtime import Card, Model, with_card
+from facepad.training import adaptation_advice as advice
 from facepad.training.captures import Capture, gather_captures, spread
-from facepad.training.correction import Measured, Units, fit_correction, raised_threshold, strays
+from facepad.training.correction import Measured, Units, fit_correction, is_too_varied, raised_threshold, strays
 from facepad.training.signature import Signature, variations
 from facepad.vocabulary import marks_simulated
 
@@ -55,42 +57,46 @@ def adapt_crops(model: Model, captures: Sequence[Capture]) -> Adaptation:
     _require_embedding(model)
     _require_usable(model.card, captures)
     bona_fide = np.array([capture.bona_fide for capture in captures], bool)
-    crowded = np.array([capture.crowded for capture in captures], bool)
+    scored = np.array([not capture.crowded for capture in captures], bool)
     aside = _kept_aside(captures)
     signature = Signature(model.content, captures[0].pixels)
     measured = Measured(*signature.measure(capture.pixels for capture in track(captures, "Scoring", len(captures))))
     usable = ~aside & np.isfinite(measured.scores) & np.isfinite(measured.signatures).all(axis=1)
-    fitted = usable & ~crowded
-    live = np.flatnonzero(fitted & bona_fide)
-    if not len(live):
+    fitted = usable & scored
+    rows = np.flatnonzero(fitted & bona_fide)
+    if not len(rows):
         raise InputError("The model gives these bona fide captures no finite score, so it cannot be adapted to them.")
 
     earlier = model.card.threshold
-    units = _units(signature, [captures[row].pixels for row in spread(live, VARIED_CAPTURES)], earlier)
-    distrusted = live[strays(measured[live], units)]
+    units = _units(signature, [captures[row].pixels for row in spread(rows, VARIED_CAPTURES)], earlier)
+    distrusted = rows[strays(measured[rows], units)]
     fitted[distrusted] = False
-    threshold = raised_threshold(
-        measured.scores[fitted & bona_fide], measured.scores[usable & ~bona_fide], units, earlier
-    )
-    correction = fit_correction(measured[fitted & bona_fide], measured[fitted & ~bona_fide], units, threshold)
+    live, attacks = measured[fitted & bona_fide], measured[fitted & ~bona_fide]
+    threshold = raised_threshold(live.scores, measured.scores[usable & ~bona_fide], units, earlier)
 
-    types = np.array([capture.attack_type for capture in captures], dtype=object)
-    corrected = run_graph(correction, {"earlier": measured.scores, "signature": measured.signatures})["score"]
-    before, after = (Scores(scores, bona_fide, types) for scores in (measured.scores, corrected))
-    warnings = _warnings(
-        bona_fide[~crowded],
-        before.score[~crowded] >= earlier,
-        after.score[~crowded] >= threshold,
-        [captures[row].name or f"capture {row + 1}" for row in distrusted],
+    def corrected(lifts: bool) -> tuple[onnx.ModelProto, np.ndarray]:
+        graph = fit_correction(live, attacks, units, threshold, lifts=lifts)
+        scores = run_graph(graph, {"earlier": measured.scores, "signature": measured.signatures})["score"]
+        return graph, scores.astype(float)
+
+    correction, scores = corrected(lifts=True)
+    passed = measured.scores.astype(float) >= earlier
+    opens_the_door = ((scores >= threshold) & ~passed & ~bona_fide & scored).any()
+    veto = advice.TOO_VARIED if is_too_varied(live, units) else advice.OPENS_THE_DOOR if opens_the_door else None
+    if veto:
+        correction, scores = corrected(lifts=False)
+
+    warnings = (
+        *([veto] if veto else []),
+        *advice.on_strays([captures[row].name or f"capture {row + 1}" for row in distrusted]),
+        *advice.on_verdicts(bona_fide[scored], passed[scored], scores[scored] >= threshold),
+        *advice.on_threshold(earlier, threshold),
     )
-    if threshold > earlier:
-        warnings += (
-            f"The threshold rose from {earlier:.4g} to {threshold:.4g}, to keep clear of the attacks. "
-            "Other cameras, light and people may now be rejected more often.",
-        )
-    card = _card(model.card, threshold, captures, fitted, after.where(aside))
+    types = np.array([capture.attack_type for capture in captures], dtype=object)
+    before, after = (Scores(each, bona_fide, types).where(aside) for each in (measured.scores, scores))
+    card = _card(model.card, threshold, captures, fitted, after)
     adapted = Model(with_card(signature.followed_by(correction), card), detector=model.detector_name)
-    return Adaptation(adapted, rates(before.where(aside), earlier), rates(after.where(aside), threshold), warnings)
+    return Adaptation(adapted, rates(before, earlier), rates(after, threshold), warnings)
 
 
 def _require_embedding(model: Model) -> None:
@@ -123,36 +129,6 @@ def _units(signature: Signature, crops: list[np.ndarray], threshold: float) -> U
     varied = Measured(*signature.measure(each for crop in crops for each in variations(crop)))
     rows = np.arange(len(crops)).repeat(len(varied.scores) // len(crops))
     return Units.between(Measured(*signature.measure(crops))[rows], varied, signature.block_sizes, threshold)
-
-
-def _warnings(live: np.ndarray, passed: np.ndarray, passes: np.ndarray, distrusted: list[str]) -> tuple[str, ...]:
-    warnings = []
-    if distrusted:
-        heading = (
-            f"Left out {counted(len(distrusted), 'bona fide capture')} unlike the rest, which could be attacks. "
-            "If they show another live person or other light, adapt the new model to those alone:"
-        )
-        warnings.append(listing(heading, list(dict.fromkeys(distrusted)), most=5))
-    if passed[live].mean() < 0.5:
-        warnings.append(
-            "The model took most of the bona fide captures for attacks, and now trusts what looks like them. "
-            "Make sure that they show a live person, and try attacks on the new model before you rely on it."
-        )
-    if opened := int((passes & ~passed & ~live).sum()):
-        warnings.append(f"The new model accepts {counted(opened, 'attack')} that the old one stopped. Do not use it.")
-    if left := int((passes & passed & ~live).sum()):
-        warnings.append(
-            f"The new model still accepts {counted(left, 'attack')}. "
-            "Record more like them, and check that no live capture is among the attacks."
-        )
-    if closed := int((passed & ~passes & live).sum()):
-        warnings.append(
-            f"The new model rejects {counted(closed, 'bona fide capture')} that the old one accepted. "
-            "Check that no live capture is among the attacks."
-        )
-    if live.all():
-        warnings.append("No attack with a usable face was shown, so none was measured. Try some on the new model.")
-    return tuple(warnings)
 
 
 def _card(card: Card, threshold: float, captures: Sequence[Capture], fitted: np.ndarray, aside: Scores) -> Card:

@@ -25,6 +25,9 @@ from facepad.vocabulary import BONA_FIDE, UNSPECIFIED
 
 MOST_CAPTURES = 100
 """Of bona fide, and of all attacks together."""
+LARGE_VIDEO_BYTES = 100e6
+"""A larger video gives fewer frames, down to `FEWEST_FRAMES`: reaching one means decoding many."""
+FEWEST_FRAMES = 10
 SECONDS = 15.0
 """For cropping and scoring. No further file is begun once they are spoken for."""
 
@@ -87,7 +90,7 @@ def _crop_in_time(model: Model, samples: list[Sample], jobs: int) -> list[Croppe
     blank = np.zeros((1, *card.cropping.shape), np.uint8)
     scoring_time = min(repeat(lambda: model.infer(blank, ["score"]), number=1, repeat=2))
     crop = partial(crop_samples, cropping=card.cropping, detector=model.detector_name, jobs=jobs)
-    batches = _in_turn([_batches(queue, card, effective_n_jobs(jobs)) for queue in _queues(samples)])
+    batches = _in_turn([_batches(samples, queue, card, effective_n_jobs(jobs)) for queue in _queues(samples)])
     cropped: dict[int, CroppedSample] = {}
     classes = len({sample.bona_fide for sample in samples})
     for rows, frames in track(batches, "Cropping faces", len(batches)):
@@ -109,9 +112,12 @@ def _queues(samples: list[Sample]) -> list[list[int]]:
     return [live, _in_turn([_scattered(rows) for rows in categories.values()])[:MOST_CAPTURES]]
 
 
-def _batches(queue: list[int], card: Card, at_once: int) -> list[tuple[list[int], int]]:
+def _batches(samples: list[Sample], queue: list[int], card: Card, at_once: int) -> list[tuple[list[int], int]]:
     """Rows to crop together, with the frames to take from a video: a class's files share its captures."""
-    frames = min(MOST_CAPTURES // max(len(queue), 1) * card.cropping.clip, card.pooling.max_frames)
+    files = [Path(samples[row].name) for row in queue]
+    largest = max((file.stat().st_size for file in files if file.is_file()), default=0)
+    affordable = max(int(card.pooling.max_frames * LARGE_VIDEO_BYTES / max(largest, LARGE_VIDEO_BYTES)), FEWEST_FRAMES)
+    frames = min(MOST_CAPTURES // max(len(queue), 1) * card.cropping.clip, affordable)
     return [(queue[start : start + at_once], frames) for start in range(0, len(queue), at_once)]
 
 

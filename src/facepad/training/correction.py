@@ -24,7 +24,10 @@ LEAST_CLEARANCE = 0.05
 """As a share of the move, for captures that all score alike."""
 NOISE = 0.01
 """The variance that a region is given in every direction, beside that of its captures."""
-MOST_AXES = 32
+MOST_AXES = 8
+"""With more, a varied set of captures spans a region that attacks fall into."""
+WIDEST = 1.5
+"""Captures that mostly lie further than this from their middle are not of one camera and light."""
 HEADROOM_USED = 0.4
 """The share of the way to the low bona fide scores that the threshold may rise."""
 STRAY = 2.0
@@ -69,9 +72,18 @@ class Units:
 
 def strays(bona_fide: Measured, units: Units) -> np.ndarray:
     """Which captures are so unlike the rest that they may be attacks in the wrong folder."""
-    scaled = bona_fide.signatures * units.weights
-    distances = np.linalg.norm(scaled - np.median(scaled, axis=0), axis=1)
+    distances = _from_middle(bona_fide, units)
     return distances > max(STRAY * np.median(distances), NEAR_BONA_FIDE[0])
+
+
+def is_too_varied(bona_fide: Measured, units: Units) -> bool:
+    """Whether a region around all of these captures would hold much else."""
+    return bool(np.median(_from_middle(bona_fide, units)) > WIDEST)
+
+
+def _from_middle(captures: Measured, units: Units) -> np.ndarray:
+    scaled = captures.signatures * units.weights
+    return np.linalg.norm(scaled - np.median(scaled, axis=0), axis=1)
 
 
 def raised_threshold(bona_fide: np.ndarray, attacks: np.ndarray, units: Units, threshold: float) -> float:
@@ -90,13 +102,15 @@ def raised_threshold(bona_fide: np.ndarray, attacks: np.ndarray, units: Units, t
     )
 
 
-def fit_correction(bona_fide: Measured, attacks: Measured, units: Units, threshold: float) -> onnx.ModelProto:
+def fit_correction(
+    bona_fide: Measured, attacks: Measured, units: Units, threshold: float, *, lifts: bool
+) -> onnx.ModelProto:
     """A graph from the `earlier` score [N] and the `signature` [N, D] to a `score` [N] for the same threshold."""
     graph = GraphBuilder("adapt")
     op, constant = graph.op, graph.constant
     scaled = op("Mul", "signature", constant(units.weights))
     to_bona_fide = _distance(graph, scaled, bona_fide.signatures * units.weights)
-    lift = _needed(units.margins(bona_fide.scores, threshold), 0)
+    lift = _needed(units.margins(bona_fide.scores, threshold), 0) if lifts else 0
     shift = op("Mul", _ramp(graph, to_bona_fide, NEAR_BONA_FIDE), constant(lift))
     if len(attacks.scores):
         to_attacks = _distance(graph, scaled, attacks.signatures * units.weights)
