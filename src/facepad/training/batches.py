@@ -1,5 +1,6 @@
 """Batches of cached frames. Order and augmentation follow from the seed alone, whatever the number of processes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -56,9 +57,7 @@ class Frames(Dataset[tuple[np.ndarray, np.float32, int, int]]):
                 other, other_position = self._bona_fide_rows[rng.integers(len(self._bona_fide_rows))]
                 return other.scene(other_position)
 
-            crops, bona_fide, family = augment_capture(
-                item.scene(position), bona_fide, family, other_scene, self._cropping, rng
-            )
+            crops = augment_capture(item.scene(position), bona_fide, other_scene, self._cropping, rng)
         else:
             flip = augment != "none" and rng.random() < 0.5
             crops = mirrored(item.pixels(position)) if flip else item.pixels(position)
@@ -68,6 +67,14 @@ class Frames(Dataset[tuple[np.ndarray, np.float32, int, int]]):
                 crops = jittered(crops, self._cropping.planes, rng)
         return crops, np.float32(bona_fide), self._families.index(family) if family in self._families else -1, variant
 
+    def balanced_chances(self, column: str) -> np.ndarray:
+        """Each frame's chance to be drawn: half for each class and, within it, by the root of a group's size."""
+        groups = [(item.sample.bona_fide, item.sample.value(column)) for item, _ in self.rows]
+        sizes = Counter(groups)
+        weights = np.array([sizes[group] for group in groups]) ** -0.5
+        classes = np.array([int(bona_fide) for bona_fide, _ in groups])
+        return weights / np.bincount(classes, weights)[classes] / 2
+
     def _family(self, sample: Sample) -> str:
         return "" if sample.bona_fide else attack_family(sample.attack_type, self._recipe.families)
 
@@ -76,10 +83,15 @@ def collate(rows: list[tuple[np.ndarray, np.float32, int, int]]) -> Batch:
     return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
 
 
-def training_draws(count: int, steps: int, batch_size: int, seed: int, epoch: int) -> Iterator[list[Draw]]:
-    """Full batches from shuffled passes over `count` frames, as many passes as the steps take."""
+def training_draws(
+    count: int, steps: int, batch_size: int, seed: int, epoch: int, chances: np.ndarray | None = None
+) -> Iterator[list[Draw]]:
+    """Full batches of `count` frames, drawn by their `chances` or else from as many shuffled passes as it takes."""
     rng = np.random.default_rng((seed, epoch))
-    order = np.concatenate([rng.permutation(count) for _ in range(-(-steps * batch_size // count))])
+    if chances is None:
+        order = np.concatenate([rng.permutation(count) for _ in range(-(-steps * batch_size // count))])
+    else:
+        order = rng.choice(count, steps * batch_size, p=chances)
     for start in range(0, steps * batch_size, batch_size):
         yield [(int(order[place]), (seed, epoch, place)) for place in range(start, start + batch_size)]
 

@@ -85,7 +85,8 @@ class Trainer:
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
         # Seeding each epoch makes a resumed run draw the same dropout as an unbroken one.
         torch.manual_seed(int(key_of(self.seed, epoch, rank)[:15], 16))
-        draws = training_draws(len(self.train), self.steps, self.settings.batch_size, self.seed, epoch)
+        chances = self.train.balanced_chances(self.settings.balance) if self.settings.balance else None
+        draws = training_draws(len(self.train), self.steps, self.settings.batch_size, self.seed, epoch, chances)
         batches = self._batches(self.train, [batch[rank::processes] for batch in draws])
         self._distributed.train()
         total = torch.zeros((), device=self.device)

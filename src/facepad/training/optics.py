@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-LEVELS = np.linspace(0, 1, 256)[:, None]
+LEVELS = np.linspace(0, 1, 256)[:, None].repeat(3, axis=1)
+"""The curves that change nothing."""
 LUMA = np.array([0.299, 0.587, 0.114])
 
 
@@ -32,25 +33,11 @@ def mix_colors(picture: np.ndarray, saturation: float, crosstalk: float, rng: Ge
     return cv2.transform(picture, matrix)
 
 
-def smooth_field(picture: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """A small grid of levels in 0..1, gray or RGB, stretched over a picture."""
-    grid = np.broadcast_to(np.atleast_3d(knots), (*knots.shape[:2], 3)).astype(np.float32)
-    coarse = cv2.resize(grid, (24, 24), interpolation=cv2.INTER_CUBIC)
-    return cv2.resize((255 * coarse.clip(0, 1)).astype(np.uint8), picture.shape[1::-1])
-
-
 def shade(picture: np.ndarray, strength: float, rng: Generator) -> np.ndarray:
     """Light the picture unevenly."""
-    return cv2.multiply(picture, smooth_field(picture, rng.normal(0.5, strength / 2, (3, 3))), scale=2 / 255)
-
-
-def veil(picture: np.ndarray, light: np.ndarray) -> np.ndarray:
-    """Add stray light, which lifts shadows more than highlights."""
-    return cv2.add(picture, cv2.multiply(light, ~picture, scale=1 / 255))
-
-
-def blur(picture: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(picture, (0, 0), sigma)
+    gains = cv2.resize(rng.normal(1, strength, (3, 3)), (24, 24), interpolation=cv2.INTER_CUBIC)
+    light = cv2.cvtColor((128 * gains).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+    return cv2.multiply(picture, cv2.resize(light, picture.shape[1::-1]), scale=1 / 128)
 
 
 def smear(picture: np.ndarray, length: float, rng: Generator) -> np.ndarray:

@@ -48,6 +48,8 @@ class TrainingTable(Settings):
     weight_decay: Annotated[float, Field(ge=0)] = 0.0
     schedule: Literal["constant", "cosine"] = "constant"
     augment: Literal["none", "flip", "jitter", "capture"] = "flip"
+    balance: str = ""
+    """Draw both classes equally often, and favour the rare values of this column where the data has it."""
     depth_targets: bool = False
     dev_frames: Annotated[int, Field(ge=2)] = 2000
     """The most dev frames on which the epoch is chosen."""
