@@ -19,11 +19,12 @@ from facepad.data import read_samples, write_manifest
 
 
 def furnish(folder, weights):
-    """`weights` is the safetensors file that stands for every pretrained backbone."""
+    """`weights` is the safetensors file that stands for a ResNet-50's."""
     for name in ("visitor.jpg", "src/facepad/examples/astronaut.jpg"):
         shutil.copy(EXAMPLE, stand_ins.touch(folder, [name]) / name)
     _add_sensors(folder / "visitor.jpg")
-    write_video(folder / "clip.mp4", stand_ins.frames_of("clip", True))
+    for name in ("clip.mp4", "me.mp4"):
+        write_video(folder / name, stand_ins.frames_of(name, True, 12))
 
     captures = _captures(folder / "captures", range(8))
     write_manifest(

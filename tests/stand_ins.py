@@ -9,10 +9,10 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-import av
 import cv2
 import h5py
 import numpy as np
+import toys
 from skimage.data import astronaut
 
 from facepad.data import Sample, merge_samples, read_samples, write_manifest
@@ -77,12 +77,7 @@ def frames_of(name, bona_fide, count=FRAMES):
 
 
 def write_video(root, name, bona_fide):
-    path = touch(root, [name]) / name
-    with av.open(path, "w") as output:
-        stream = output.add_stream("mpeg4", rate=25, width=224, height=224, bit_rate=2_000_000, thread_count=1)
-        for pixels in frames_of(name, bona_fide):
-            output.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
-        output.mux(stream.encode())
+    toys.write_video(touch(root, [name]) / name, frames_of(name, bona_fide))
 
 
 def _imported(name, root):

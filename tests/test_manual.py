@@ -51,27 +51,30 @@ def cannot_run(text):
 
 @pytest.fixture(scope="module")
 def furnished(tmp_path_factory):
-    folder, weights = tmp_path_factory.mktemp("reader"), tiny_weights("test_resnet", tmp_path_factory.mktemp("weights"))
-    furnish(folder, weights)
+    folder, hub = tmp_path_factory.mktemp("reader"), tmp_path_factory.mktemp("hub")
+    weights = {backbone: tiny_weights(backbone, hub) for backbone in ("test_resnet", "test_efficientnet")}
+    furnish(folder, weights["test_resnet"])
     for name, content in SAVED.findall("\n".join(PAGES.values())):
         (folder / name).write_text(content, "utf-8")
-    return folder, weights
+    return folder, hub, weights
 
 
 @pytest.fixture
 def reader(furnished, tmp_path, monkeypatch):
-    folder, weights = furnished
+    folder, hub, weights = furnished
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "reader"))
     create_model, parse, simulate = timm.create_model, Recipe.parse, simulation.simulate
 
     def tiny_model(name, pretrained=False, **options):
-        model = create_model("test_resnet", **options)
-        model.load_state_dict(load_file(weights), strict=False)
+        # Recipes name a MobileNet's layers, which an EfficientNet shares.
+        backbone = "test_efficientnet" if name.startswith("mobilenet") else "test_resnet"
+        model = create_model(backbone, **options)
+        model.load_state_dict(load_file(weights[backbone]), strict=False)
         return model
 
     def tiny_recipe(table, origin):
         table = parse(table, origin).model_dump()
-        changes = {"crop.size": 32, "pooling.max_frames": 3} | tiny_changes(table["name"], weights.parent)
+        changes = {"crop.size": 32, "pooling.max_frames": 3} | tiny_changes(table["name"], hub)
         for key, value in changes.items():
             section, setting = key.split(".")
             if setting not in ("backbone", "weights"):

@@ -14,8 +14,8 @@ def jittered(crops: np.ndarray, planes: tuple[str, ...], rng: np.random.Generato
     """A small rotation and zoom, and a change of brightness, contrast and tint in the visible planes."""
     size = crops.shape[1]
     turn = cv2.getRotationMatrix2D(((size - 1) / 2,) * 2, rng.uniform(-8, 8), rng.uniform(1, 1.12))
-    turned = np.stack([cv2.warpAffine(view, turn, (size, size), borderMode=cv2.BORDER_REFLECT) for view in crops])
-    turned = turned.reshape(crops.shape)
+    views = [cv2.warpAffine(view, turn, (size, size), borderMode=cv2.BORDER_REFLECT) for view in crops]
+    turned = np.array(views, np.uint8).reshape(crops.shape)
     toned = (np.arange(256) - 128) * rng.uniform(0.8, 1.2) + 128 * rng.uniform(0.8, 1.2)
     for index, plane in enumerate(planes):
         if plane in ("red", "green", "blue", "gray"):
