@@ -28,6 +28,11 @@ def test_the_maps_add_up_to_the_branches_and_the_branches_to_the_score():
     torch.testing.assert_close(outputs["score"], 1 / (1 + odds.sum(1)))
 
 
+@pytest.mark.parametrize("families", [(), ("print", "replay"), ("mask", "print", "replay")])
+def test_it_starts_at_even_odds_however_many_branches_it_has(families):
+    assert two_view(families)(CROPS)["score"].tolist() == pytest.approx([0.5] * 4)
+
+
 def test_a_view_that_errs_is_not_excused_by_the_other():
     network = two_view(families=())
     attack = Targets(torch.zeros(1), torch.tensor([-1]), CROPS[:1])

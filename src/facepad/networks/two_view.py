@@ -1,5 +1,6 @@
 """The bundled model's network: one small trunk judges the face and its surroundings, with a branch per family."""
 
+import math
 from typing import Self
 
 import torch
@@ -42,6 +43,9 @@ class TwoView(nn.Module):
         self.branch = Branch(nn.Sequential(backbone, nn.Dropout2d(DROPOUT)), settings.backbone, task, len(names))
         # A random head would send large, meaningless gradients through the pretrained layers.
         nn.init.zeros_(self.branch.linear.weight)
+        # Start at even odds. From any other, the first steps give every weight one sign, and the trunk then marks one
+        # class by silence, which leaves that class no embedding, no map and no family.
+        nn.init.constant_(self.branch.linear.bias, -math.log(len(names)))
         self.licences = backbone.licences
         self.map_names, self.map_views = label_maps(names, task)
         self._has_families = bool(task.families)
