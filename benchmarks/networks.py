@@ -1,12 +1,9 @@
 """The papers' two largest networks, exported to int8, against the same networks in eager PyTorch, on one thread.
 
-Weights are random, which changes no timing. Run this file to time the pairs by CPU time.
+Weights are random, which changes no timing.
 """
 
-import statistics
 import tempfile
-import time
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -57,9 +54,3 @@ def _pair(table: dict[str, object], cropping: Cropping) -> Pair:
         return network(network_input(torch.from_numpy(crops)))["score"]
 
     return lambda: session.run(["score"], {"crops": crops}), eager
-
-
-if __name__ == "__main__":
-    for name, pair in comparisons().items():
-        ours, theirs = (statistics.median(timeit.repeat(call, timer=time.process_time, number=1)) for call in pair)
-        print(f"{name}: int8 {1000 * ours:.0f} ms, eager PyTorch {1000 * theirs:.0f} ms, {theirs / ours:.1f} times")

@@ -1,0 +1,107 @@
+"""Checking pictures, videos, streams and folders, from Python and from the command line."""
+
+import json
+import shlex
+import subprocess
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from inputs import Inputs
+from timing import Row, in_turns, process, seconds, side_by_side
+
+import facepad
+
+PEER = "the peer"
+FRAMES = 50
+
+
+class Peer:
+    """Any command that, for each line of JSON on its input, does that work and prints the seconds that it took.
+
+    A line is {"picture": JPEG file}, timed from its bytes in memory; {"video": file}, all frames decoded and judged;
+    or {"frames": .npy file of RGB frames}, timed from the array in memory.
+    """
+
+    def __init__(self, command: str) -> None:
+        self._process = subprocess.Popen(shlex.split(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def time(self, kind: str, file: Path) -> float:
+        assert self._process.stdin and self._process.stdout
+        print(json.dumps({kind: str(file.resolve())}), file=self._process.stdin, flush=True)
+        return float(self._process.stdout.readline())
+
+
+def against_the_peer(inputs: Inputs, peer: Peer | None) -> Iterator[Row]:
+    model = facepad.load(threads=1)
+
+    def row(work: str, kind: str, ours: Callable[[Path], float], files: list[Path], target: float, per: int) -> Row:
+        measures = [ours, lambda file: peer.time(kind, file)] if peer else [ours]
+        in_turns(measures, files[:3])
+        mine, *theirs = (value / per for value in in_turns(measures, files))
+        return Row(work, mine, PEER, theirs[0] if theirs else None, target, note=f"{len(files)} inputs")
+
+    def stream(file: Path) -> float:
+        frames, live = np.load(file), model.stream()
+        return seconds(lambda: [live.check(frame, color="rgb") for frame in frames])
+
+    people = inputs.faces[:: len(inputs.faces) // 9 + 1]
+    arrays = [inputs.scratch / f"frames-{number}.npy" for number in range(len(people))]
+    for picture, file in zip(people, arrays, strict=True):
+        np.save(file, inputs.swaying(picture, FRAMES))
+    videos = [inputs.video(FRAMES, picture) for picture in people]
+    yield row(
+        "640x480 JPEG, bytes to verdict",
+        "picture",
+        lambda file: seconds(model.check, file.read_bytes()),
+        inputs.faces,
+        0.5,
+        1,
+    )
+    yield row("Stream, per frame", "frames", stream, arrays, 0.33, FRAMES)
+    yield row("H.264 video, per frame", "video", lambda file: seconds(model.check, file), videos, 0.33, FRAMES)
+
+
+def large_picture(inputs: Inputs) -> Iterator[Row]:
+    model, content = facepad.load(threads=1), inputs.phone_jpeg()
+    assert model.check(content).score is not None
+    ours, theirs = side_by_side(
+        lambda: model.check(content), lambda: cv2.imdecode(np.frombuffer(content, np.uint8), 1), 15
+    )
+    yield Row(
+        "12-megapixel JPEG, whole check",
+        ours,
+        "OpenCV's decode alone",
+        theirs,
+        0.75,
+        note=f"{len(content) / 1e6:.1f} MB",
+    )
+
+
+def folder(inputs: Inputs) -> Iterator[Row]:
+    model, files = facepad.load(threads=1), sorted(inputs.folder(300).iterdir())
+    two, one = side_by_side(*(lambda n=n: list(facepad.check_many(model, files, workers=n)) for n in (2, 1)), 3)
+    yield Row("300 files on 2 cores, Python", two, "one thread", one, 1 / 1.7)
+    command = ["-m", "facepad", "check", "--json", inputs.folder(1500), "--threads"]
+    two, one = in_turns([lambda _, n=n: process(*command, n)[0] for n in (2, 1)], range(1))
+    yield Row("1,500 files on 2 cores, CLI", two, "one thread", one, 1 / 1.7, note="start-up included")
+
+
+def start_up(inputs: Inputs) -> Iterator[Row]:
+    check = ("-m", "facepad", "check", inputs.faces[0])
+    ours, theirs = in_turns(
+        [lambda _: process(*check)[0], lambda _: process("-c", "import cv2, onnxruntime")[0]], range(9)
+    )
+    yield Row("`facepad check one.jpg`, whole process", ours, "importing cv2 and onnxruntime", theirs, 2.5)
+    yield Row("The same, peak memory", process(*check)[1], "the limit", 200, 1, "MB")
+
+
+def growth(inputs: Inputs) -> Iterator[Row]:
+    for work, small, large in [
+        ("3,000 frames of video", inputs.video(300), inputs.video(3000)),
+        ("1,500 files", inputs.folder(150), inputs.folder(1500)),
+    ]:
+        usual, tenfold = (process("-m", "facepad", "check", "--json", path) for path in (small, large))
+        yield Row(f"{work}, CLI", tenfold[0], "a tenth of it", usual[0], 12)
+        yield Row("The same, peak memory", tenfold[1], "a tenth of it", usual[1], 1.25, "MB")
