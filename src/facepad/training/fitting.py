@@ -13,7 +13,7 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from facepad.data.cache import cache_section, code_digest, key_of
+from facepad.data.cache import cache_section, code_digest, is_whole, key_of
 from facepad.errors import FacepadError
 from facepad.files import replacing
 from facepad.networks import Targets
@@ -51,7 +51,7 @@ class Trainer:
         """Train, leave the network on the CPU with the weights of its best epoch on dev, and give that epoch."""
         best: dict[str, Any] = {"loss": math.inf}
         done = 0
-        if self.checkpoint.exists():
+        if is_whole(self.checkpoint):
             state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
             self.objective.load_state_dict(state["weights"], strict=False)
             self.optimizer.load_state_dict(state["optimizer"])

@@ -100,7 +100,7 @@ def load_recipe(name_or_file: str | Path = DEFAULT_RECIPE, changes: Iterable[str
     table = {"name": file.stem} | read_toml(file)
     for key, value in changes.items() if isinstance(changes, Mapping) else map(parse_change, changes):
         *parents, last = key.split(".")
-        target = table
+        target: Any = table
         for parent in parents:
             target = target.setdefault(parent, {})
             if not isinstance(target, dict):
