@@ -11,6 +11,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+import onnx
 from bundled_folds import PRINTS, RULE, SOURCES, for_threshold, left_out, pooled
 
 import facepad
@@ -38,11 +39,22 @@ def unselected(recipe: Recipe) -> Recipe:
     return recipe.but(training=training.but(epochs=1, steps_per_epoch=training.epochs * training.steps_per_epoch))
 
 
+def slimmed(model: Model) -> Model:
+    """The largest weight stored in float16, which brings the file under 12 MB. It is widened again on loading."""
+    file = onnx.load_from_string(model.content)
+    weight = max(file.graph.initializer, key=lambda tensor: len(tensor.raw_data))
+    name, values = weight.name, onnx.numpy_helper.to_array(weight)
+    weight.CopyFrom(onnx.numpy_helper.from_array(values.astype("float16"), f"{name}_float16"))
+    file.graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT))
+    return Model(file.SerializeToString())
+
+
 def trained_without(samples: Sequence[Sample], dev: list[Sample], recipe: Recipe, file: Path) -> Model:
     if not file.exists():
         names = {sample.name for sample in dev}
         kept = [sample for sample in samples if sample.name not in names]
-        train(recipe, Split(kept, dev, [], f"The bundled model's data, less fold {file.stem}."), jobs=1).save(file)
+        split = Split(kept, dev, [], f"The bundled model's data, less fold {file.stem}.")
+        slimmed(train(recipe, split, jobs=1)).save(file)
     return facepad.load(file, threads=1)
 
 

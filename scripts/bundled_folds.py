@@ -17,7 +17,7 @@ DEVELOPMENT = "a"
 """The one fold on which ideas and settings were compared."""
 PRINTS = "nuaa"
 """The only source of prints. A further fold of this name leaves it out whole."""
-RULE = Rule.parse("bpcer=0.05")
+RULE = Rule.parse("eer")
 
 
 def left_out(samples: Sequence[Sample]) -> dict[str, list[Sample]]:

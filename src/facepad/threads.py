@@ -1,5 +1,6 @@
 """Working through a sequence on several threads."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +10,9 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 QUEUED_PER_THREAD = 4
+
+READING_NPY = threading.Lock()
+"""NumPy parses a .npy header with `ast`, which in some Python releases fails when two threads are inside it."""
 
 
 def map_on_threads(function: Callable[[Item], Outcome], items: Iterable[Item], jobs: int) -> Iterator[Outcome]:

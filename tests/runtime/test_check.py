@@ -24,7 +24,8 @@ def test_verdicts_follow_the_threshold_and_name_the_branch():
     assert refused.attack_scores == pytest.approx({"print": 0.9, "replay": refused.score})
     assert tint_model(threshold=accepted.score).check(jpeg(live()))
     just_above = tint_model(threshold=np.nextafter(accepted.score, 2)).check(jpeg(live()))
-    assert (just_above.verdict, just_above.attack_type) == ("attack", "unknown")
+    assert (just_above.verdict, just_above.attack_type) == ("attack", "print")
+    assert tint_model(threshold=2).check(jpeg(live())).attack_type == "unknown"
 
 
 def test_every_form_of_a_picture_scores_alike(tmp_path):

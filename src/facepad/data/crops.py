@@ -30,7 +30,7 @@ from facepad.faces import (
 )
 from facepad.files import replacing
 from facepad.progress import track
-from facepad.threads import map_on_threads
+from facepad.threads import READING_NPY, map_on_threads
 from facepad.vocabulary import Channel
 
 # Near to lossless, at a tenth of the raw size.
@@ -67,7 +67,7 @@ class CroppedSample:
 
     def pixels(self, position: int) -> np.ndarray:
         """The uint8 crops [V, S, S, P] of `frames[position]`."""
-        with zipfile.ZipFile(self.file) as archive:
+        with zipfile.ZipFile(self.file) as archive, READING_NPY:
             return np.lib.format.read_array(archive.open(f"{position}.npy"))
 
     def scene(self, position: int) -> Scene:

@@ -11,6 +11,7 @@ from facepad.media import limits
 from facepad.media.content import CUT_SHORT, Content, open_content, size_of
 from facepad.media.frames import Decoding, Plane, Track
 from facepad.media.planes import as_plane
+from facepad.threads import READING_NPY
 
 _PLANE_COUNTS = (1, 3, 4)
 
@@ -67,7 +68,7 @@ def array_track(array: np.ndarray, decoding: Decoding) -> Track:
 def npy_track(content: Content, decoding: Decoding) -> Track:
     """Only the header is parsed, so a pickle is refused unread and a stack is never loaded whole."""
     npy = np.lib.format
-    with open_content(content) as file:
+    with open_content(content) as file, READING_NPY:
         read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         shape, is_fortran, dtype = read_header(file)
         offset = file.tell()

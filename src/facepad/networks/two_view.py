@@ -21,7 +21,7 @@ NORM_MOMENTUM = 0.03
 
 
 class Settings(BackboneSettings):
-    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
+    backbone: str = "mobilenetv3_large_100.ra_in1k"
     frozen: tuple[str, ...] = ()
     """Modules of the backbone that keep their weights and statistics."""
 

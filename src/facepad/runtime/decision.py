@@ -12,12 +12,17 @@ from facepad.runtime.result import Result, Verdict
 
 PixelBox = tuple[int, int, int, int] | None
 
-FIRES_BELOW = 0.5
+EVEN_ODDS = 0.5
 UNKNOWN = "unknown"
 
 
 def undetermined(card: Card, reason: Reason, box: PixelBox = None, advice: str | None = None) -> Result:
     return Result(Verdict.UNDETERMINED, None, card.threshold, reason=reason, advice=advice or reason.advice, box=box)
+
+
+def fires_below(card: Card) -> float:
+    """A model that asks more than even odds of its score asks as much of each branch."""
+    return card.threshold if EVEN_ODDS < card.threshold < 1 else EVEN_ODDS
 
 
 def decide(card: Card, score: float, attack_scores: Iterable[float], box: PixelBox) -> Result:
@@ -27,7 +32,7 @@ def decide(card: Card, score: float, attack_scores: Iterable[float], box: PixelB
     if score >= card.threshold:
         return Result(Verdict.BONA_FIDE, score, card.threshold, box=box, attack_scores=branches)
     family = min(branches, key=branches.__getitem__, default=None)
-    if family is not None and branches[family] >= FIRES_BELOW:
+    if family is not None and branches[family] >= fires_below(card):
         family = UNKNOWN
     return Result(Verdict.ATTACK, score, card.threshold, family, box=box, attack_scores=branches)
 

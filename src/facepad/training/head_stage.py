@@ -17,7 +17,7 @@ from facepad.heads import Examples, GmmSettings, HeadSettings, fit_head, run_gra
 from facepad.inference import open_session
 from facepad.metrics import Scores
 from facepad.progress import track
-from facepad.threads import map_on_threads
+from facepad.threads import READING_NPY, map_on_threads
 from facepad.training.graphs import Stage, with_head
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
@@ -90,7 +90,7 @@ def _examples(cropped: Sequence[CroppedSample], extract: Extractor, key: str | N
     def features_of(item: CroppedSample) -> np.ndarray:
         entry = folder / f"{key_of(key, item.file.name)}.npz"
         if key and is_whole(entry):
-            with np.load(entry) as stored:
+            with READING_NPY, np.load(entry) as stored:
                 return stored["features"]
         features = np.concatenate([extract(item.pixels(position)[None]) for position in item.cut_positions])
         if key:

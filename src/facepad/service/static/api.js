@@ -42,7 +42,8 @@ export async function openStream(signal) {
   await next("onopen");
   return async (frame) => {
     if (fault) throw fault;
-    socket.send(frame);
+    // A socket that is closing takes nothing more, and its close event ends the wait below.
+    if (socket.readyState === WebSocket.OPEN) socket.send(frame);
     return JSON.parse((await next("onmessage")).data);
   };
 }
