@@ -35,8 +35,8 @@ def encode_video():
         with av.open(file, "w", format=container, options=muxing) as output:
             sound = output.add_stream("aac", rate=8000, layout="mono") if audio_first else None
             stream = output.add_stream(codec, rate=rate, options=options)
-            stream.height, stream.width = frames[0].shape[:2]
-            stream.pix_fmt = pixel_format
+            stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+            stream.codec_context.pix_fmt = pixel_format
             stream.codec_context.thread_count = 1
             prepare(stream)
             if sound:

@@ -91,6 +91,12 @@ def test_browser_webm_really_states_no_duration(videos):
         assert container.duration is None
 
 
+def test_a_title_in_another_encoding_does_no_harm(numbered, encode_video):
+    video = encode_video(numbered, "matroska", prepare=lambda stream: stream.metadata.update(title="Caf? door"))
+    assert b"Caf?" in video
+    assert len(read(video.replace(b"Caf?", "Café".encode("latin-1")))) == LENGTH
+
+
 def test_one_frame_is_a_video(numbered, encode_video):
     recording = open_recording(encode_video(numbered[5:6]), max_frames=8, run=3)
     assert recording.is_video

@@ -20,10 +20,10 @@ _STREAM_OPTIONS = {
     # Neither local files nor playlists, which would let the server choose what is opened next.
     "protocol_whitelist": ",".join((*_SCHEMES, "tcp", "tls", "udp", "rtp")),
     "format_whitelist": "rtsp,mpjpeg,mjpeg,jpeg_pipe,mpegts,flv,live_flv,mov,matroska,avi,h264,hevc",
-    # A lost UDP packet smears the picture until the next key frame.
-    "rtsp_flags": "prefer_tcp",
     "analyzeduration": "500000",
 }
+# A lost UDP packet smears the picture until the next key frame.
+_RTSP_OPTIONS = _STREAM_OPTIONS | {"rtsp_flags": "prefer_tcp"}
 _CLOSING_SECONDS = 1.0
 
 # Frames wait unconverted, since most may be dropped.
@@ -114,10 +114,9 @@ def _stream_captures(url: str) -> _Captures:
 
     # FFmpeg's own time-out only frees this thread: the caller has given up by then.
     timeout = limits.STREAM_TIMEOUT_SECONDS + _CLOSING_SECONDS
+    options = _RTSP_OPTIONS if urlsplit(url).scheme.startswith("rtsp") else _STREAM_OPTIONS
     try:
-        with av.open(
-            url, options=DECODER_OPTIONS, container_options=_STREAM_OPTIONS, timeout=timeout, metadata_errors="replace"
-        ) as container:
+        with av.open(url, options=DECODER_OPTIONS, container_options=options, timeout=timeout) as container:
             stream = video_stream(container)
             converter = FrameConverter(stream, Decoding("color"))
             # An MJPEG stream ends on the boundary of a part that never comes.

@@ -32,9 +32,9 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     """The first video track that is not cover art."""
     for stream in container.streams.video:
         if not stream.disposition & av.stream.Disposition.attached_pic:
-            if stream.codec_context is None:
+            if (decoder := stream.codec_context) is None:
                 raise InputError("its video codec is not one that facepad reads. Encode it as H.264.")
-            limits.check_limit(stream.width * stream.height, limits.MAX_VIDEO_PIXELS, "pixels a frame")
+            limits.check_limit(decoder.width * decoder.height, limits.MAX_VIDEO_PIXELS, "pixels a frame")
             return stream
     raise InputError("it has no video track.")
 

@@ -70,11 +70,10 @@ def _opened(content: Content, demuxer: str) -> Iterator[tuple[InputContainer, av
             format=demuxer,
             container_options={"protocol_whitelist": "none", "format_whitelist": demuxer},
             options=DECODER_OPTIONS,
-            metadata_errors="replace",
         ) as container,
     ):
         stream = video_stream(container)
-        if not stream.width:
+        if not stream.codec_context.width:
             raise LimitError(f"its frame size is missing or past the limit of {limits.MAX_VIDEO_PIXELS:,} pixels.")
         yield container, stream
 

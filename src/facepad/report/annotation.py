@@ -71,13 +71,14 @@ def _write_video(path: Path, recording: Recording, result: Result) -> None:
     latest, stamp = result, -1
     with path.open("wb") as file, av.open(file, "w", "mp4") as container:
         stream = container.add_stream("h264", options={"preset": "veryfast"})
-        stream.time_base = stream.codec_context.time_base = _MILLISECONDS
+        encoder = stream.codec_context
+        stream.time_base = encoder.time_base = _MILLISECONDS
         for frame in recording.frames:
             latest = sampled.get(frame.index, latest)
             picture = drawn(frame, result, latest)
             if stamp < 0:
                 # H.264 halves the colour resolution, so it needs even sides.
-                stream.height, stream.width = (max(side - side % 2, 2) for side in picture.shape[:2])
+                encoder.height, encoder.width = (max(side - side % 2, 2) for side in picture.shape[:2])
             encoded = av.VideoFrame.from_ndarray(picture, "rgb24")
             stamp = max(round(1000 * (frame.index / 25 if frame.time is None else frame.time)), stamp + 1)
             encoded.pts, encoded.time_base = stamp, _MILLISECONDS
