@@ -157,7 +157,8 @@ def _optimizer(network: nn.Module, settings: TrainingTable) -> torch.optim.Optim
     if settings.optimizer == "sgd":
         return torch.optim.SGD(weights, settings.learning_rate, settings.momentum, weight_decay=settings.weight_decay)
     adam = torch.optim.Adam if settings.optimizer == "adam" else torch.optim.AdamW
-    return adam(weights, settings.learning_rate, (settings.momentum, 0.999), weight_decay=settings.weight_decay)
+    betas = (settings.momentum, 0.999)
+    return adam(weights, settings.learning_rate, betas, weight_decay=settings.weight_decay, fused=True)
 
 
 def _checkpoint_file(network: nn.Module, prepared: Prepared, recipe: Recipe, seed: int) -> Path:
