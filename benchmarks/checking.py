@@ -1,5 +1,6 @@
 """Checking pictures, videos, streams and folders, from Python and from the command line."""
 
+import compileall
 import json
 import shlex
 import subprocess
@@ -89,9 +90,11 @@ def folder(inputs: Inputs) -> Iterator[Row]:
 
 
 def start_up(inputs: Inputs) -> Iterator[Row]:
+    # pip compiles what it installs, as it has done for the other side, but not an editable checkout.
+    compileall.compile_dir(Path(facepad.__file__).parent, quiet=1)
     check = ("-m", "facepad", "check", inputs.faces[0])
     ours, theirs = in_turns(
-        [lambda _: process(*check)[0], lambda _: process("-c", "import cv2, onnxruntime")[0]], range(9)
+        [lambda _: process(*check)[0], lambda _: process("-c", "import cv2, onnxruntime")[0]], range(21)
     )
     yield Row("`facepad check one.jpg`, whole process", ours, "importing cv2 and onnxruntime", theirs, 2.5)
     yield Row("The same, peak memory", process(*check)[1], "the limit", 200, 1, "MB")

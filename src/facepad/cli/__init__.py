@@ -1,5 +1,7 @@
 """The `facepad` command."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -69,6 +71,8 @@ def _facepad(
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     prepare_terminal()
+    # Collecting the libraries' objects on the way out took a fifth of the time of checking one picture.
+    atexit.register(gc.freeze)
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="facepad")
     except KeyboardInterrupt:

@@ -62,13 +62,14 @@ def epc_points(scores: Scores, thresholds: Sequence[float]) -> tuple[np.ndarray,
 def _threshold_free_rates(scores: Scores) -> dict[str, Any]:
     if scores.curve is None:
         return {"eer": None, "auc": None, "bpcer_at_apcer": {}}
-    apcer, bpcer = scores.curve.apcer, scores.curve.bpcer
+    _, accepted, rejected = scores.curve
     equal = equal_error_index(scores.curve)
-    bona_fide = scores.sorted_bona_fide
+    bona_fide, attacks = scores.sorted_bona_fide, scores.sorted_attacks
+    # Over every operating point, the trapezoid sum is the exact rank statistic with ties counted as half.
+    misordered_pairs = int(np.diff(rejected) @ (accepted[:-1] + accepted[1:])) / 2
     return {
-        "eer": float(apcer[equal] + bpcer[equal]) / 2,
-        # Over every operating point, the trapezoid sum is the exact rank statistic with ties counted as half.
-        "auc": float(np.clip(np.trapezoid(1 - apcer, bpcer), 0, 1)),
+        "eer": float(accepted[equal] / len(attacks) + rejected[equal] / len(bona_fide)) / 2,
+        "auc": 1 - misordered_pairs / (len(bona_fide) * len(attacks)),
         "bpcer_at_apcer": {
             str(rate): int(bona_fide.searchsorted(choose_threshold(scores, Rule("apcer", rate)))) / len(bona_fide)
             for rate in FIXED_APCERS

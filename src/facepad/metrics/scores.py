@@ -34,9 +34,10 @@ class Curve(NamedTuple):
     def bpcer(self) -> np.ndarray:
         return self.rejected_bona_fide / self.rejected_bona_fide[-1]
 
-    def comparable_errors(self) -> tuple[np.ndarray, np.ndarray]:
+    def comparable_errors(self, points: int | slice = np.s_[:]) -> tuple[np.ndarray, np.ndarray]:
         """APCER and BPCER as integers over one denominator, so that ties are exact."""
-        return self.accepted_attacks * self.rejected_bona_fide[-1], self.rejected_bona_fide * self.accepted_attacks[0]
+        accepted, rejected = self.accepted_attacks, self.rejected_bona_fide
+        return accepted[points] * rejected[-1], rejected[points] * accepted[0]
 
 
 @dataclass(eq=False)
@@ -96,11 +97,12 @@ class Scores:
 
     @cached_property
     def sorted_bona_fide(self) -> np.ndarray:
-        return self._sorted(self.bona_fide)
+        return self._sorted(np.flatnonzero(self.bona_fide))
 
     @cached_property
     def sorted_attacks(self) -> np.ndarray:
-        return self._sorted(~self.bona_fide)
+        # A stable sort merges runs that are sorted already.
+        return np.sort(np.concatenate([[], *self.sorted_by_type.values()]), kind="stable")
 
     @cached_property
     def sorted_by_type(self) -> dict[str, np.ndarray]:
@@ -115,19 +117,21 @@ class Scores:
         both = np.concatenate([bona_fide, attacks])
         order = both.argsort(kind="stable")  # Merges two sorted runs in linear time.
         merged = both[order]
-        rejected = np.flatnonzero(np.append(merged[1:] != merged[:-1], True))
-        rejected_bona_fide = np.append(0, np.cumsum(order < len(bona_fide))[rejected])
-        accepted_attacks = len(attacks) - np.append(0, rejected + 1) + rejected_bona_fide
-        distinct = merged[rejected]
-        middle = (distinct[:-1] + distinct[1:]) / 2
+        rejected = np.flatnonzero(np.concatenate([[True], merged[1:] != merged[:-1], [True]]))
+        rejected_bona_fide = np.append(False, order < len(bona_fide)).cumsum()[rejected]
+        accepted_attacks = len(attacks) - rejected + rejected_bona_fide
+        thresholds = merged.take(rejected, mode="clip")
+        thresholds[-1] = np.nextafter(merged[-1], np.inf)
+        lower, higher = thresholds[:-2], thresholds[1:-1]
+        middle = (lower + higher) / 2
         # Between neighbouring floats, the midpoint may round down and accept the lower score.
-        middle = np.where(middle > distinct[:-1], middle, distinct[1:])
-        thresholds = np.concatenate([distinct[:1], middle, np.nextafter(distinct[-1:], np.inf)])
+        np.copyto(higher, middle, where=middle > lower)
         return Curve(thresholds, accepted_attacks, rejected_bona_fide)
 
     def _sorted(self, rows: np.ndarray) -> np.ndarray:
         picked = self.score[rows]
-        return np.sort(picked[~np.isnan(picked)])
+        picked.sort()
+        return picked[: picked.searchsorted(np.nan)]
 
 
 def number_values(values: Sequence[Hashable]) -> np.ndarray:

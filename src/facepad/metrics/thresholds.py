@@ -1,6 +1,7 @@
 """Choosing a threshold on development scores."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -61,8 +62,14 @@ def choose_threshold(dev: Scores, rule: Rule) -> float:
 
 
 def equal_error_index(curve: Curve) -> int:
-    apcer, bpcer = curve.comparable_errors()
-    return _last_minimum(np.abs(apcer - bpcer))
+    """The operating point at which APCER and BPCER are closest. Their gap grows at every point, so it is bisected."""
+
+    def gap(index: int) -> int:
+        apcer, bpcer = curve.comparable_errors(index)
+        return int(bpcer - apcer)
+
+    above = bisect_left(range(len(curve.thresholds)), 0, key=gap)
+    return above if gap(above) <= -gap(above - 1) else above - 1
 
 
 def epc_thresholds(dev: Scores) -> list[float]:
