@@ -17,6 +17,12 @@ def test_landmarks_land_on_the_portraits_features(scale):
     assert np.abs(face.landmarks / scale - LANDMARKS).max() < 6
 
 
+@pytest.mark.parametrize(("contrast", "veil"), [(0.08, 120), (0.05, 0)], ids=["haze", "darkness"])
+def test_a_face_of_low_contrast_is_found(contrast, veil):
+    (face,) = MTCNN.detect((astronaut() * contrast + veil).astype(np.uint8))
+    assert np.abs(face.landmarks - LANDMARKS).max() < 6
+
+
 def test_a_face_that_fills_the_picture_is_found():
     x, y, width, height = BOX
     assert len(MTCNN.detect(cv2.resize(astronaut()[y : y + height, x : x + width], None, fx=2, fy=2))) == 1

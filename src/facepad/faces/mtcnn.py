@@ -27,7 +27,9 @@ SECOND_FACE = 0.9
 SAME_FACE = 0.7
 """The overlap from which two boxes are one face."""
 MOST_CANDIDATES = (48, 12)
-DARK = 60
+FULL_CONTRAST = 64
+"""The deviation of gray levels to which a dark or hazy picture is stretched for a second search."""
+LEAST_STRETCH = 1.25
 
 
 class Mtcnn:
@@ -39,11 +41,14 @@ class Mtcnn:
         return [open_session((MODELS / f"mtcnn-{name}net.onnx").read_bytes(), self._threads) for name in "pro"]
 
     def detect(self, rgb: np.ndarray) -> list[Face]:
-        faces = self._search(Pyramid(rgb))
-        if not faces and 0 < (brightness := max(cv2.mean(rgb))) < DARK:
-            # A face found in the dark earns the advice "add light" in place of "no face".
-            faces = self._search(Pyramid(cv2.convertScaleAbs(rgb, alpha=2 * DARK / brightness)))
-        return faces
+        if faces := self._search(Pyramid(rgb)):
+            return faces
+        mean, deviation = (value.item() for value in cv2.meanStdDev(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)))
+        if not 0 < LEAST_STRETCH * deviation < FULL_CONTRAST:
+            return []
+        gain = FULL_CONTRAST / deviation
+        faces = self._search(Pyramid(cv2.addWeighted(rgb, gain, rgb, 0, 128 - gain * mean)))
+        return faces if faces and faces[0].confidence >= SECOND_FACE else []
 
     def refine(self, rgb: np.ndarray, box: Box) -> Face | None:
         faces = self._locate(Pyramid(rgb), np.array([box], dtype=float))
