@@ -85,7 +85,7 @@ def folder(inputs: Inputs) -> Iterator[Row]:
     two, one = side_by_side(*(lambda n=n: list(facepad.check_many(model, files, workers=n)) for n in (2, 1)), 3)
     yield Row("300 files on 2 cores, Python", two, "one thread", one, 1 / 1.7)
     command = ["-m", "facepad", "check", "--json", inputs.folder(1500), "--threads"]
-    two, one = in_turns([lambda _, n=n: process(*command, n)[0] for n in (2, 1)], range(1))
+    two, one = in_turns([lambda _, n=n: process(*command, n)[0] for n in (2, 1)], range(3))
     yield Row("1,500 files on 2 cores, CLI", two, "one thread", one, 1 / 1.7, note="start-up included")
 
 

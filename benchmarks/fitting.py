@@ -48,7 +48,7 @@ def second_epoch(inputs: Inputs) -> Iterator[Row]:
                     loss = trainer.objective(batch, FrozenFeatures(0))
                 loss.backward()
 
-        ours, theirs = side_by_side(epoch, bare, 1)
+        ours, theirs = side_by_side(epoch, bare, 3)
         yield Row(f"A second epoch of `{name}`", ours, "forward and backward alone", theirs, 1.25)
 
 
@@ -68,4 +68,4 @@ def mccnn(inputs: Inputs) -> Iterator[Row]:
     batch = collate([trainer.train[number, None] for number in range(8)])
     targets = Targets(batch.bona_fide, batch.family, network_input(batch.crops))
     theirs = trainer.steps * seconds(lambda: network.loss(network(targets.crops), targets).backward())
-    yield Row("A step of four-channel LightCNN MCCNN", ours, "every channel and gradient", theirs, 1 / 1.5)
+    yield Row("An epoch of four-channel LightCNN MCCNN", ours, "every channel and gradient", theirs, 1 / 1.5)
