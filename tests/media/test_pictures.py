@@ -172,11 +172,22 @@ def test_other_formats_are_refused(format_name, scene):
         only_frame(saved(scene, format_name))
 
 
-def test_pixel_limits_are_checked_from_the_header(scene):
+@pytest.mark.filterwarnings("error")
+def test_a_200_megapixel_jpeg_opens_and_leaves_pillows_limit_as_it_was():
+    limit = Image.MAX_IMAGE_PIXELS
+    encoded = cv2.imencode(".jpg", np.full((12240, 16320), 90, np.uint8))[1].tobytes()
+    (frame,) = open_recording(encoded).frames
+    assert frame.planes["color"].shape == (1530, 2040, 3)
+    assert limit == Image.MAX_IMAGE_PIXELS
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("side", [20000, 60000])
+def test_pixel_limits_are_checked_from_the_header(scene, side):
     png = bytearray(saved(scene, "PNG"))
     png[16:24] = struct.pack(">II", 10000, 10000)
     png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
-    jpeg = saved(scene, "JPEG").replace(struct.pack(">BHH", 8, 64, 96), struct.pack(">BHH", 8, 20000, 20000))
+    jpeg = saved(scene, "JPEG").replace(struct.pack(">BHH", 8, 64, 96), struct.pack(">BHH", 8, side, side))
     for encoded in (png, jpeg, b"P2 4000 4000 255 0 0"):
         with pytest.raises(LimitError, match="pixels"):
             open_recording(encoded)
