@@ -23,7 +23,8 @@ ALL_LEVELS = 10
 SMALLEST_WINDOW = 24
 CONFIDENCE = (0.6, 0.6, 0.8)
 SECOND_FACE = 0.9
-"""Collars and posters reach the last stage's confidence now and then, so a further face needs more."""
+"""Collars and posters reach the last stage's confidence now and then, so a further face needs more.
+So does one that shows only in a stretched picture."""
 SAME_FACE = 0.7
 """The overlap from which two boxes are one face."""
 MOST_CANDIDATES = (48, 12)

@@ -2,9 +2,8 @@
 
 import io
 import re
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from importlib import import_module
 
@@ -12,10 +11,11 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from facepad.errors import InputError, LimitError
+from facepad.errors import InputError
 from facepad.media import limits
 from facepad.media.content import CUT_SHORT, Content, open_content, size_of
 from facepad.media.frames import Decoding, Plane, Track
+from facepad.media.pillow_limit import room_for_large_jpegs
 from facepad.media.planes import as_plane, check_sixteen_bit_range, upright
 from facepad.media.profiles import in_srgb, is_srgb
 
@@ -40,7 +40,6 @@ _REDUCED_BY = {
     4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
 }
-_PILLOWS_LIMIT = threading.Lock()
 
 
 def picture_track(content: Content, format_name: str, decoding: Decoding) -> Track:
@@ -49,7 +48,7 @@ def picture_track(content: Content, format_name: str, decoding: Decoding) -> Tra
         encoded = file.read()
     module, reader = PICTURE_READERS[format_name]
     stream = io.BytesIO(encoded)
-    with _room_for_large_jpegs() if format_name == "jpeg" else nullcontext():
+    with room_for_large_jpegs() if format_name == "jpeg" else nullcontext():
         image = getattr(import_module(module), reader)(stream)
     # Pillow takes zeros for picture data, drops a GIF's lost frames, and any program can tell it to accept stumps.
     if not _has_ending(encoded, format_name, stream.tell()):
@@ -65,20 +64,6 @@ def picture_track(content: Content, format_name: str, decoding: Decoding) -> Tra
         image.draft(None, (image.width // factor, image.height // factor))
         pixels, _ = _decode(image, replace(decoding, reduce=False))
     return Track(lambda positions: ((pixels, factor) for _ in positions), 1, is_video=False)
-
-
-@contextmanager
-def _room_for_large_jpegs() -> Iterator[None]:
-    """Pillow refuses the header of a 200-megapixel photo. Its limit is process-wide, so it is raised only briefly."""
-    with _PILLOWS_LIMIT:
-        given = Image.MAX_IMAGE_PIXELS
-        Image.MAX_IMAGE_PIXELS = given and max(given, limits.MAX_JPEG_PIXELS)
-        try:
-            yield
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-            raise LimitError(f"it has more than {limits.MAX_JPEG_PIXELS:,} pixels. Use a smaller copy.") from None
-        finally:
-            Image.MAX_IMAGE_PIXELS = given
 
 
 def _decode_plain_jpeg(encoded: bytes, factor: int) -> np.ndarray:
