@@ -1,11 +1,12 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import facepad
-from facepad.data import read_samples
+from facepad.data import read_samples, write_manifest
 from facepad.data.protocols import make_folds
 from facepad.experiments import runs
 from facepad.experiments.runs import type_accuracy
@@ -66,6 +67,20 @@ def test_the_threshold_is_set_where_the_spec_says(run, spec, manifest, tmp_path,
     assert json.loads((folder / "metrics.json").read_text())["threshold"] == model.card.threshold
     assert model.card.threshold == pytest.approx(lowest, abs=1e-5)
     assert f"Threshold: bpcer=0.0 on {side}" in (tmp_path / "results.md").read_text("utf-8")
+
+
+def test_a_cross_validated_threshold_is_not_said_to_be_from_dev_alone(run, spec, manifest, tmp_path):
+    sides = ["train"] * 4 + ["dev", "eval"]
+    samples = read_samples(manifest)
+    side_of = dict(zip(sorted({each.subject for each in samples}), sides, strict=True))
+    split = [replace(each, split=side_of[each.subject]) for each in samples]
+    write_manifest(tmp_path / "live.csv", [each for each in split if each.bona_fide or each.split == "eval"])
+    file = spec("""
+        recipes = {recipe = "rdwt-haralick-gmm", set = {crop.channels = "gray", head.components = 1, head.reduce = 4}}
+        protocols = "grandtest"
+    """)
+    assert run("experiment", file, tmp_path / "live.csv", "-o", tmp_path)[0] == 0
+    assert "set on train and dev, each subject left out in turn" in (tmp_path / "results.md").read_text("utf-8")
 
 
 def test_only_unfinished_or_changed_runs_are_done_again(run, spec, manifest, tmp_path, trainings, monkeypatch):

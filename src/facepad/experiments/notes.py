@@ -6,6 +6,7 @@ from facepad.experiments.figures import Figure, Summary
 from facepad.experiments.plan import Run
 from facepad.experiments.spec import Spec
 from facepad.report.wording import percent
+from facepad.training.pipeline import CROSS_VALIDATED
 
 SIMULATED = "Simulated data: these figures do not show how a method does on real people and real attacks."
 
@@ -32,6 +33,11 @@ def protocol_notes(runs: Sequence[Run], summaries: Sequence[Summary]) -> list[st
         for note, folds in folds_of_note.items()
         if note
     ]
+    if pooled := sum(each["threshold_on"] == CROSS_VALIDATED for each in summaries):
+        notes.append(
+            f"In {pooled} of {len(summaries)} runs dev is small and has no attack, "
+            f"so the threshold is set on {CROSS_VALIDATED}."
+        )
     bona_fide, attacks = (max((each["eval"][key] or 0 for each in summaries), default=0) for key in ("bpnrr", "apnrr"))
     if bona_fide or attacks:
         notes.append(

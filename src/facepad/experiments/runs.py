@@ -16,6 +16,7 @@ from facepad.experiments.workers import Failure, attempt, thread_budget
 from facepad.metrics import Rule, Scores, summarize
 from facepad.runtime import Model, with_card
 from facepad.training import train
+from facepad.training.pipeline import CROSS_VALIDATED
 from facepad.vocabulary import attack_family
 
 TIMED_FACES = 15
@@ -52,7 +53,8 @@ def _measure(run: Run, model: Model, dev: Scored, costs: dict[str, float], keep_
     videos = {"dev_videos": dev.videos, "eval_videos": tested.videos}
     summary = summarize(card.threshold, card.calibration.rule, dev.frames, tested.frames, **videos)
     summary["eval"]["type_accuracy"] = type_accuracy(tested.frames, run.method.recipe.families)
-    summary |= costs | {"threshold_on": run.threshold_on, "recipe": card.recipe, "seed": run.seed, "notes": card.notes}
+    threshold_on = CROSS_VALIDATED if card.calibration.data == CROSS_VALIDATED else run.threshold_on
+    summary |= costs | {"threshold_on": threshold_on, "recipe": card.recipe, "seed": run.seed, "notes": card.notes}
     return Outcome(summary, dev.frames, tested.frames, model.content if keep_model else None)
 
 

@@ -16,6 +16,7 @@ from facepad.training.recipe import Recipe
 from facepad.vocabulary import marks_simulated
 
 MTCNN_LICENCE = "Face detector: MTCNN, whose weights are not for commercial use. A YuNet file can take its place."
+CROSS_VALIDATED = "train and dev, each subject left out in turn"
 
 
 def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path = "mtcnn", jobs: int = -1) -> Model:
@@ -46,7 +47,7 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path =
         card = card.but(licences=(*card.licences, MTCNN_LICENCE))
     rule = Rule.parse(recipe.threshold)
     if stage.cross_validated:
-        card = card_at(card, stage.cross_validated, rule, "train and dev, each subject left out in turn")
+        card = card_at(card, stage.cross_validated, rule, CROSS_VALIDATED)
         card = card.but(calibration=card.calibration.but(fingerprints=fingerprints_of(prepared.dev)))
         return Model(with_card(stage.graph, card), detector=detector)
     model = Model(with_card(stage.graph, card), threads=1, detector=detector)
