@@ -1,6 +1,6 @@
 """Print the tables of docs/adapt.md: what adapting does on cameras that a model was not trained on.
 
-    python scripts/adapt_curve.py MANIFEST FOLD.onnx... [--development SOURCE...] [--threshold T]
+    python scripts/adapt_curve.py MANIFEST FOLD.onnx... [--development SOURCE...] [--threshold T] [--cameras N]
 
 The manifest has a `source` column, and each subject's rows in recording order. A fold's card tells what it left out.
 Every model is tested on the pictures after the first 50 of each class. An undetermined picture counts as rejected.
@@ -8,7 +8,8 @@ Every model is tested on the pictures after the first 50 of each class. An undet
 
 import argparse
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 import facepad
 from facepad.data import read_samples
 from facepad.data.crops import CroppedSample
-from facepad.evaluation import crop_for, score_samples
+from facepad.evaluation import crop_for
 from facepad.evaluation.fingerprints import partition
 from facepad.runtime import with_card
 from facepad.training.adaptation import adapt_crops
@@ -25,6 +26,10 @@ from facepad.training.captures import captures_of
 COUNTS = (5, 20, 50)
 HEADLINE = 20
 COLUMNS = ("BPCER", "APCER", "Mean of both", "APCER on prints", "BPCER of others")
+DRIFT = 0.5
+"""How much the light of a simulated camera changes before the test, as a share of how much such cameras differ."""
+
+Light = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -32,29 +37,40 @@ class Trial:
     source: str
     count: int
     with_attacks: bool
+    is_simulated: bool
     rates: np.ndarray
     """Before and after, for each of `COLUMNS`."""
 
 
-def accepted(model: facepad.Model, items: list[CroppedSample]) -> float:
-    scores = score_samples(model, items, jobs=1).frames.score
-    return float(np.mean(scores >= model.card.threshold)) if items else np.nan
+def accepted(model: facepad.Model, items: list[CroppedSample], light: Light) -> float:
+    crops = [light(capture.pixels) for capture in captures_of(items) if not capture.crowded]
+    passed = sum(model.infer(crop[None], ["score"])["score"][0] >= model.card.threshold for crop in crops)
+    return passed / len(items) if items else np.nan
 
 
-def measure(model: facepad.Model, tests: list[list[CroppedSample]]) -> list[float]:
-    live, attacks, prints, others = (accepted(model, items) for items in tests)
+def measure(model: facepad.Model, tests: list[list[CroppedSample]], light: Light) -> list[float]:
+    live, attacks, prints, others = (accepted(model, items, light) for items in tests)
     return [1 - live, attacks, (1 - live + attacks) / 2, prints, 1 - others]
 
 
-def adapted(model: facepad.Model, shown: list[CroppedSample]) -> facepad.Model:
+def adapted(model: facepad.Model, shown: list[CroppedSample], light: Light) -> facepad.Model:
     """The model as the user would be left with it: unchanged, if too few faces were usable."""
+    captures = [replace(capture, pixels=light(capture.pixels)) for capture in captures_of(shown)]
     try:
-        return facepad.Model(adapt_crops(model, captures_of(shown)).model.content, threads=1)
+        return facepad.Model(adapt_crops(model, captures).model.content, threads=1)
     except facepad.InputError:
         return model
 
 
-def trials_of(model: facepad.Model, cropped: list[CroppedSample]) -> list[Trial]:
+def simulated(seed: int, strength: float, source: Light = np.asarray) -> Light:
+    """One random tone curve, exposure and white balance, for every picture alike."""
+    gamma, gain, warmth = np.exp(np.random.default_rng(seed).normal(0, strength * np.array([0.3, 0.3, 0.08])))
+    curves = 255 * gain * (np.arange(256)[:, None] / 255) ** gamma * [warmth, 1, 1 / warmth]
+    table = np.rint(curves).clip(0, 255).astype(np.uint8)
+    return lambda crop: table[source(crop), range(3)]
+
+
+def trials_of(model: facepad.Model, cropped: list[CroppedSample], cameras: int) -> list[Trial]:
     seen, unseen = partition(cropped, model.card.training_data.fingerprints)
     trained_sources = {item.sample.groups["source"] for item in seen}
     people = defaultdict(list)
@@ -74,10 +90,14 @@ def trials_of(model: facepad.Model, cropped: list[CroppedSample]) -> list[Trial]
             source, tests, settings = f"{source} people", [live[HEADLINE:], attacks, attacks, []], [(HEADLINE, False)]
         else:
             continue
-        before = measure(model, tests)
-        for count, shows in settings:
-            after = measure(adapted(model, live[:count] + attacks[: count * shows]), tests)
-            trials.append(Trial(source, count, shows, np.array([before, after]).T))
+        for camera in range(cameras + 1):
+            first = simulated(camera, 1) if camera else np.asarray
+            later = simulated(1000 + camera, DRIFT, first) if camera else first
+            before = measure(model, tests, later)
+            for count, shows in settings:
+                if count == HEADLINE or not camera:
+                    after = measure(adapted(model, live[:count] + attacks[: count * shows], first), tests, later)
+                    trials.append(Trial(source, count, shows, bool(camera), np.array([before, after]).T))
     return trials
 
 
@@ -97,6 +117,7 @@ def main() -> None:
     parser.add_argument("folds", type=Path, nargs="+")
     parser.add_argument("--development", nargs="*", default=[], help="The sources on which the settings were chosen.")
     parser.add_argument("--threshold", type=float, help="Default: the bundled model's.")
+    parser.add_argument("--cameras", type=int, default=0, help="Repeat each source on this many simulated cameras.")
     arguments = parser.parse_args()
     # A fold's own threshold was chosen on the very sources that it is tested on here.
     threshold = facepad.load().card.threshold if arguments.threshold is None else arguments.threshold
@@ -105,18 +126,25 @@ def main() -> None:
     for fold in arguments.folds:
         trained = facepad.load(fold)
         model = facepad.Model(with_card(trained.content, trained.card.but(threshold=threshold)), threads=1)
-        trials += trials_of(model, crop_for(model, samples, jobs=1))
+        trials += trials_of(model, crop_for(model, samples, jobs=1), arguments.cameras)
 
-    curve, by_source = defaultdict(list), defaultdict(list)
+    curve, by_source, by_simulation = defaultdict(list), defaultdict(list), defaultdict(list)
     for trial in sorted(trials, key=lambda trial: (not trial.with_attacks, trial.count, trial.source)):
         shown = "with attacks" if trial.with_attacks else "bona fide only"
         is_development = trial.source.removesuffix(" people") in arguments.development
-        if not trial.source.endswith(" people"):
-            curve["development" if is_development else "others", shown, str(trial.count)].append(trial)
+        is_people = trial.source.endswith(" people")
+        group = trial.source if is_people else "development" if is_development else "others"
+        if trial.is_simulated:
+            by_simulation[group, shown].append(trial)
+            continue
+        if not is_people:
+            curve[group, shown, str(trial.count)].append(trial)
         if trial.count == HEADLINE:
             by_source[trial.source + " (development)" * is_development, shown].append(trial)
     print_table(["Sources", "Shown", "Captures"], dict(sorted(curve.items(), key=lambda row: row[0][0], reverse=True)))
     print_table(["Source", f"Shown, {HEADLINE} captures"], by_source)
+    if by_simulation:
+        print_table(["Simulated cameras", f"Shown, {HEADLINE} captures"], by_simulation)
 
 
 if __name__ == "__main__":

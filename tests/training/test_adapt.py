@@ -36,6 +36,10 @@ def crops(texture, redness, count, seed=0):
     return np.array(faces).clip(0, 255).astype(np.uint8)[:, None]
 
 
+def blurred(pixels, sigma):
+    return np.array([cv2.GaussianBlur(crop[0], (0, 0), sigma)[None] for crop in pixels])
+
+
 def shown(pixels, attack_type=""):
     return [Capture(crop, not attack_type, attack_type) for crop in pixels]
 
@@ -67,6 +71,25 @@ def test_the_lift_is_no_more_than_the_shown_captures_need():
     assert accepted(adapted, crops("skin", -16, 20, seed=1)) == 0
 
 
+def test_the_lift_ends_where_blur_and_darkness_leave_no_face():
+    adapted, faces = adapt_crops(conv_model(), shown(crops("skin", -15, 20))).model, crops("skin", -15, 9, seed=1)
+    flat = np.broadcast_to(faces.mean(axis=(2, 3), keepdims=True), faces.shape)
+    for pixels in (blurred(faces, 10), flat, faces * 0.02):
+        assert accepted(adapted, pixels.astype(np.uint8)) == 0
+
+
+def test_live_captures_that_all_pass_let_in_nothing_more():
+    model, soft = conv_model(), blurred(crops("skin", -4, 20, seed=1), 2)
+    assert accepted(model, soft) == accepted(adapt_crops(model, shown(crops("skin", 5, 20))).model, soft) == 0
+
+
+def test_attacks_that_raised_the_threshold_stay_out_however_alike_they_look():
+    attacks = [Capture(crop, False, "replay", crowded=True) for crop in blurred(crops("skin", 6, 8, seed=1), 2)]
+    model, later = conv_model(), blurred(crops("skin", 6, 20, seed=2), 2)
+    adapted = adapt_crops(model, shown(crops("skin", 25, 8)) + attacks).model
+    assert accepted(model, later) == 1 and accepted(adapted, later) == 0
+
+
 @pytest.mark.parametrize("log_density", [False, True])
 def test_shown_attacks_are_stopped_though_they_outscore_the_live_faces(log_density):
     model = conv_model(log_density=log_density)
@@ -85,10 +108,26 @@ def test_attacks_that_pass_raise_the_threshold_against_others_that_score_alike(l
     attacks = [Capture(crop, False, "replay", crowded=crowded) for crop in crops("moire", 6, 8)]
     result = adapt_crops(model, live_ones + attacks)
     assert accepted(model, unseen) == 1 and accepted(result.model, unseen) == 0
-    assert accepted(result.model, crops("halftone", 20, 9)) == 1
+    assert accepted(result.model, crops("halftone", 28, 9)) == 1
     assert result.after["counts"]["attack"]["total"] == (0 if crowded else 2)
     for others in ([], shown(crops("moire", -60, 8), "replay")):
         assert adapt_crops(model, live_ones + others).model.card.threshold == model.card.threshold
+
+
+@pytest.mark.parametrize("log_density", [False, True])
+def test_a_raised_threshold_costs_nothing_to_faces_like_those_shown(log_density):
+    model, paler, unlike = conv_model(log_density=log_density), crops("skin", 5, 20), crops("halftone", 5, 20)
+    adapted = adapt_crops(model, shown(crops("skin", 25, 8)) + shown(crops("moire", 25, 8), "replay")).model
+    assert scores(model, paler).max() < adapted.card.threshold
+    assert accepted(model, unlike) == 1 and accepted(adapted, unlike) == 0 and accepted(adapted, paler) == 1
+
+
+@pytest.mark.parametrize("gain", [0.8, 1.15])
+def test_other_exposure_changes_no_verdict_that_was_taught(gain):
+    adapted = adapt_crops(conv_model(), shown(crops("skin", -15, 12)) + shown(crops("moire", 30, 12), "replay")).model
+    faces, screens = crops("skin", -15, 20, seed=1), crops("moire", 30, 20, seed=1)
+    assert accepted(adapted, cv2.convertScaleAbs(faces, alpha=gain)) == 1
+    assert accepted(adapted, cv2.convertScaleAbs(screens, alpha=gain)) == 0
 
 
 def test_the_last_captures_of_each_kind_are_measured_and_not_fitted():

@@ -18,7 +18,8 @@ from facepad.progress import track
 from facepad.runtime import Card, Model, with_card
 from facepad.training import adaptation_advice as advice
 from facepad.training.captures import Capture, gather_captures, spread
-from facepad.training.correction import Measured, Units, fit_correction, is_too_varied, raised_threshold, strays
+from facepad.training.correction import fit_correction, raised_threshold
+from facepad.training.likeness import Measured, Units, is_too_varied, strays
 from facepad.training.signature import Signature, variations
 from facepad.vocabulary import marks_simulated
 
@@ -68,23 +69,35 @@ def adapt_crops(model: Model, captures: Sequence[Capture]) -> Adaptation:
         raise InputError("The model gives these bona fide captures no finite score, so it cannot be adapted to them.")
 
     earlier = model.card.threshold
-    units = _units(signature, [captures[row].pixels for row in spread(rows, VARIED_CAPTURES)], earlier)
+
+    def units_at(chosen: list[int]) -> Units:
+        varied = Measured(*signature.measure(each for row in chosen for each in variations(captures[row].pixels)))
+        plain = measured[np.repeat(chosen, len(varied.scores) // len(chosen))]
+        return Units.between(plain, varied, signature.block_sizes, earlier)
+
+    units = units_at(chosen := spread(rows, VARIED_CAPTURES))
     distrusted = rows[strays(measured[rows], units)]
     fitted[distrusted] = False
+    if not fitted[chosen].all():
+        # The ways in which an attack varies would stretch the bona fide region towards it.
+        units = units_at(spread(rows[fitted[rows]], VARIED_CAPTURES))
     live, attacks = measured[fitted & bona_fide], measured[fitted & ~bona_fide]
     threshold = raised_threshold(live.scores, measured.scores[usable & ~bona_fide], units, earlier)
 
-    def corrected(lifts: bool) -> tuple[onnx.ModelProto, np.ndarray]:
-        graph = fit_correction(live, attacks, units, threshold, lifts=lifts)
+    def corrected(gives_back: float, lifts: bool) -> tuple[onnx.ModelProto, np.ndarray]:
+        graph = fit_correction(live, attacks, units, threshold, gives_back=gives_back, lifts=lifts)
         scores = run_graph(graph, {"earlier": measured.scores, "signature": measured.signatures})["score"]
         return graph, scores.astype(float)
 
-    correction, scores = corrected(lifts=True)
+    correction, scores = corrected(float(units.margins(np.array(threshold), earlier)), lifts=True)
+    if ((scores >= threshold) & (measured.scores < threshold) & usable & ~bona_fide).any():
+        # The threshold rose to stop this attack.
+        correction, scores = corrected(0, lifts=True)
     passed = measured.scores.astype(float) >= earlier
     opens_the_door = ((scores >= threshold) & ~passed & ~bona_fide & scored).any()
     veto = advice.TOO_VARIED if is_too_varied(live, units) else advice.OPENS_THE_DOOR if opens_the_door else None
     if veto:
-        correction, scores = corrected(lifts=False)
+        correction, scores = corrected(0, lifts=False)
 
     warnings = (
         *([veto] if veto else []),
@@ -123,12 +136,6 @@ def _kept_aside(captures: Sequence[Capture]) -> np.ndarray:
         rows = np.flatnonzero(categories == category)
         aside[rows[len(rows) - int(KEPT_ASIDE * len(rows) + 0.5) :]] = True
     return aside
-
-
-def _units(signature: Signature, crops: list[np.ndarray], threshold: float) -> Units:
-    varied = Measured(*signature.measure(each for crop in crops for each in variations(crop)))
-    rows = np.arange(len(crops)).repeat(len(varied.scores) // len(crops))
-    return Units.between(Measured(*signature.measure(crops))[rows], varied, signature.block_sizes, threshold)
 
 
 def _card(card: Card, threshold: float, captures: Sequence[Capture], fitted: np.ndarray, aside: Scores) -> Card:

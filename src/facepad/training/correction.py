@@ -1,89 +1,33 @@
 """A correction to a model's score that holds near the captures it was fitted on, and is zero away from them.
 
 Each class is a region of signatures. Inside the bona fide one, scores rise by just enough for the shown captures to
-pass. Inside the attacks' one, and nearer to it than to the other, they fall by enough for the shown attacks to fail.
-Distances are in units of what `signature.variations` does, so the constants mean the same for any network.
+pass. Around the attacks' one, and on their side of the discriminant, they fall by enough for the shown attacks to fail.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 import onnx
 
 from facepad.heads import GraphBuilder
+from facepad.training.likeness import TINY, Measured, Units
 
 # Each pair is a ramp: no effect at the first value, and the whole effect from the second on.
-NEAR_BONA_FIDE = (1.45, 1.15)
-NEAR_ATTACKS = (3.0, 2.0)
-ATTACKS_SIDE = (0.5, 0.6)
-"""Of the distance to the bona fide region, as a share of the distances to both."""
+NEAR_BONA_FIDE = (1.2, 0.95)
+AROUND_BONA_FIDE = (1.6, 1.2)
+"""Here a rise of the threshold is given back. That admits only what the earlier model did, so it may reach further."""
+NEAR_ATTACKS = (2.5, 1.8)
+ATTACKS_SIDE = (0.3, 0.6)
+"""Along the discriminant, on which the bona fide captures' mean is 0 and the attacks' is 1."""
 
 CLEARANCE = 2.0
 """How far past the threshold the worst shown capture is moved, in standard deviations of its class's scores."""
 LEAST_CLEARANCE = 0.05
 """As a share of the move, for captures that all score alike."""
-NOISE = 0.01
-"""The variance that a region is given in every direction, beside that of its captures."""
-MOST_AXES = 8
+NOISE = 0.1
+"""The variance that a class is given in every direction. With less, a region runs on into any blur or darkness."""
+MOST_AXES = 16
 """With more, a varied set of captures spans a region that attacks fall into."""
-WIDEST = 1.5
-"""Captures that mostly lie further than this from their middle are not of one camera and light."""
-HEADROOM_USED = 0.4
+HEADROOM_USED = 0.6
 """The share of the way to the low bona fide scores that the threshold may rise."""
-STRAY = 2.0
-"""A bona fide capture is not trusted when it lies this many times as far from the middle as most."""
-_TINY = 1e-7
-
-
-@dataclass(frozen=True)
-class Measured:
-    """Scores [N] and signatures [N, D]."""
-
-    scores: np.ndarray
-    signatures: np.ndarray
-
-    def __getitem__(self, rows: np.ndarray) -> "Measured":
-        return Measured(self.scores[rows], self.signatures[rows])
-
-
-@dataclass(frozen=True)
-class Units:
-    """What a small change of the picture does to this model's outputs."""
-
-    weights: np.ndarray
-    """Scales a difference of signatures so that such a change has length 1, with an equal share from each block."""
-    is_probability: bool
-    score_change: float
-
-    @classmethod
-    def between(cls, plain: Measured, varied: Measured, block_sizes: list[int], threshold: float) -> "Units":
-        squares = np.square(varied.signatures - plain.signatures, dtype=float) + _TINY * plain.signatures**2
-        blocks = np.split(np.nanmean(squares, axis=0), np.cumsum(block_sizes)[:-1])
-        weights = np.repeat([(len(blocks) * block.sum() + _TINY**2) ** -0.5 for block in blocks], block_sizes)
-        scores = np.array([plain.scores, varied.scores])
-        is_probability = bool(0 < threshold < 1 and not ((scores < 0) | (scores > 1)).any())
-        changes = np.diff(_logit(scores) if is_probability else scores, axis=0)
-        return cls(weights, is_probability, float(np.nanmean(np.abs(changes))))
-
-    def margins(self, scores: np.ndarray, threshold: float) -> np.ndarray:
-        """How far scores lie above the threshold, on a scale that does not saturate."""
-        return _logit(scores) - _logit(np.array(threshold)) if self.is_probability else scores - threshold
-
-
-def strays(bona_fide: Measured, units: Units) -> np.ndarray:
-    """Which captures are so unlike the rest that they may be attacks in the wrong folder."""
-    distances = _from_middle(bona_fide, units)
-    return distances > max(STRAY * np.median(distances), NEAR_BONA_FIDE[0])
-
-
-def is_too_varied(bona_fide: Measured, units: Units) -> bool:
-    """Whether a region around all of these captures would hold much else."""
-    return bool(np.median(_from_middle(bona_fide, units)) > WIDEST)
-
-
-def _from_middle(captures: Measured, units: Units) -> np.ndarray:
-    scaled = captures.signatures * units.weights
-    return np.linalg.norm(scaled - np.median(scaled, axis=0), axis=1)
 
 
 def raised_threshold(bona_fide: np.ndarray, attacks: np.ndarray, units: Units, threshold: float) -> float:
@@ -103,26 +47,30 @@ def raised_threshold(bona_fide: np.ndarray, attacks: np.ndarray, units: Units, t
 
 
 def fit_correction(
-    bona_fide: Measured, attacks: Measured, units: Units, threshold: float, *, lifts: bool
+    bona_fide: Measured, attacks: Measured, units: Units, threshold: float, *, gives_back: float, lifts: bool
 ) -> onnx.ModelProto:
-    """A graph from the `earlier` score [N] and the `signature` [N, D] to a `score` [N] for the same threshold."""
+    """A graph from the `earlier` score [N] and the `signature` [N, D] to a `score` [N] for this threshold.
+
+    Around the bona fide captures, scores also get back a margin that a rise of the threshold took.
+    """
     graph = GraphBuilder("adapt")
     op, constant = graph.op, graph.constant
-    scaled = op("Mul", "signature", constant(units.weights))
-    to_bona_fide = _distance(graph, scaled, bona_fide.signatures * units.weights)
-    lift = _needed(units.margins(bona_fide.scores, threshold), 0) if lifts else 0
-    shift = op("Mul", _ramp(graph, to_bona_fide, NEAR_BONA_FIDE), constant(lift))
-    if len(attacks.scores):
-        to_attacks = _distance(graph, scaled, attacks.signatures * units.weights)
-        side = _ramp(graph, op("Div", to_bona_fide, op("Add", to_bona_fide, to_attacks)), ATTACKS_SIDE)
+    weights = units.weights(bona_fide.signatures.var(axis=0))
+    live, hostile, changes = bona_fide.signatures * weights, attacks.signatures * weights, units.changes * weights
+    scaled = op("Mul", "signature", constant(weights))
+
+    to_bona_fide = _distance(graph, scaled, live, changes)
+    lift = _needed(units.margins(bona_fide.scores, threshold) + gives_back, 0) if lifts else 0
+    lifted = op("Mul", _ramp(graph, to_bona_fide, NEAR_BONA_FIDE), constant(lift))
+    shift = op("Add", lifted, op("Mul", _ramp(graph, to_bona_fide, AROUND_BONA_FIDE), constant(gives_back)))
+    if len(hostile):
+        side = _ramp(graph, _discriminant(graph, scaled, live, hostile, changes), ATTACKS_SIDE)
         # Only the safe direction allows for scores that vary more than those shown.
         drop = _needed(-units.margins(attacks.scores, threshold), units.score_change)
-        downwards = op("Mul", _ramp(graph, to_attacks, NEAR_ATTACKS), constant(drop))
+        downwards = op("Mul", _ramp(graph, _distance(graph, scaled, hostile, changes), NEAR_ATTACKS), constant(drop))
         shift = op("Sub", shift, op("Mul", side, op("Add", shift, downwards)))
     score = _shift_logit(graph, "earlier", shift) if units.is_probability else op("Add", "earlier", shift)
-    return graph.model(
-        {"earlier": ["batch"], "signature": ["batch", len(units.weights)]}, {"score": (score, ["batch"])}
-    )
+    return graph.model({"earlier": ["batch"], "signature": ["batch", len(weights)]}, {"score": (score, ["batch"])})
 
 
 def _needed(margins: np.ndarray, further_deviation: float) -> float:
@@ -132,16 +80,32 @@ def _needed(margins: np.ndarray, further_deviation: float) -> float:
     return max(shortfall + clearance, 0)
 
 
-def _distance(graph: GraphBuilder, point: str, members: np.ndarray) -> str:
-    """A Mahalanobis distance: the plain one from the members' mean, shortened along the ways in which they vary."""
+def _discounts(changes: np.ndarray, *classes: np.ndarray) -> np.ndarray:
+    """Axes A, [D, K] with the main ones first, such that I - A A' is the inverse of the covariance, up to scale.
+
+    The covariance is the sum of the changes', each class's, and `NOISE`.
+    """
+    parts = [changes, *(members - members.mean(axis=0) for members in classes)]
+    scatter = np.concatenate([part / np.sqrt(len(part)) for part in parts])
+    variances, mixtures = np.linalg.eigh(scatter @ scatter.T)
+    return (scatter.T @ mixtures / np.sqrt(variances + NOISE))[:, ::-1]
+
+
+def _distance(graph: GraphBuilder, point: str, members: np.ndarray, changes: np.ndarray) -> str:
+    """A Mahalanobis distance: the plain one from the members' mean, shortened along the ways in which they may vary."""
     op, constant = graph.op, graph.constant
-    mean = members.mean(axis=0)
-    _, spreads, axes = np.linalg.svd(members - mean, full_matrices=False)
-    discounted = axes.T * (spreads / np.sqrt(spreads**2 + NOISE * len(members)))
-    offset = op("Sub", point, constant(mean))
-    along = op("MatMul", offset, constant(discounted[:, :MOST_AXES]))
+    offset = op("Sub", point, constant(members.mean(axis=0)))
+    along = op("MatMul", offset, constant(_discounts(changes, members)[:, :MOST_AXES]))
     whole, explained = (op("ReduceSumSquare", each, axes=[1], keepdims=0) for each in (offset, along))
-    return op("Sqrt", op("Add", op("Abs", op("Sub", whole, explained)), constant(_TINY)))
+    return op("Sqrt", op("Add", op("Abs", op("Sub", whole, explained)), constant(TINY)))
+
+
+def _discriminant(graph: GraphBuilder, point: str, live: np.ndarray, hostile: np.ndarray, changes: np.ndarray) -> str:
+    """Fisher's: other light or a turn of the head moves a point far from both classes, but hardly along this."""
+    gap, axes = hostile.mean(axis=0) - live.mean(axis=0), _discounts(changes, live, hostile)
+    direction = gap - axes @ (gap @ axes)
+    offset = graph.op("Sub", point, graph.constant(live.mean(axis=0)))
+    return graph.op("MatMul", offset, graph.constant(direction / (direction @ gap + TINY)))
 
 
 def _ramp(graph: GraphBuilder, value: str, ends: tuple[float, float]) -> str:
@@ -157,9 +121,3 @@ def _shift_logit(graph: GraphBuilder, score: str, shift: str) -> str:
     against = op("Mul", op("Sub", constant(1), inside), op("Exp", op("Neg", shift)))
     # The second term is zero for a probability, and keeps an infinite score from becoming a finite one.
     return op("Add", op("Div", inside, op("Add", inside, against)), op("Sub", score, inside))
-
-
-def _logit(probabilities: np.ndarray) -> np.ndarray:
-    # The limits keep every shift within what a float32 can take the exponential of.
-    inside = probabilities.astype(float).clip(1e-15, 1 - _TINY / 2)
-    return np.log(inside / (1 - inside))

@@ -4,7 +4,7 @@ The embedding alone is too poor. Training squeezes out all but the decision, so 
 rejects lies there among the attacks, and could not be let in without them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import cv2
 import numpy as np
@@ -50,15 +50,29 @@ class Signature:
 
 
 def variations(crop: np.ndarray) -> list[np.ndarray]:
-    """A crop mirrored, darkened, shifted and softened. What these do to a network is the unit of "a small change"."""
-    size = crop.shape[1]
-    margin = size // 12, 0
-    return [
-        crop[:, :, ::-1].copy(),
-        (crop * 0.7).astype(np.uint8),
-        np.pad(crop, ((0, 0), margin, margin, (0, 0)), "edge")[:, :size, :size].copy(),
-        np.stack([cv2.GaussianBlur(view, (0, 0), max(size / 128, 0.5)).reshape(view.shape) for view in crop]),
+    """A crop in other light, moved, and softened. What these do to a network is the unit of "a small change"."""
+    _, size, _, planes = crop.shape
+    middle = size / 2, size / 2
+    nearer = cv2.getRotationMatrix2D(middle, 0, 1.18)
+    tilted = cv2.getRotationMatrix2D(middle, -12, 1) - [[0, 0, size / 16], [0, 0, 0]]
+
+    def by_view(change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        return np.stack([change(view).reshape(view.shape) for view in crop])
+
+    def moved(matrix: np.ndarray) -> np.ndarray:
+        return by_view(lambda view: cv2.warpAffine(view, matrix, (size, size), borderMode=cv2.BORDER_REPLICATE))
+
+    changed = [
+        crop * 0.65,
+        255 * (crop / 255) ** 0.7,
+        crop * np.linspace(1.1, 0.88, planes),
+        crop * np.linspace(0.6, 1.4, size)[:, None],
+        crop[:, :, ::-1],
+        moved(nearer),
+        moved(tilted),
+        by_view(lambda view: cv2.GaussianBlur(view, (0, 0), max(size / 128, 0.5))),
     ]
+    return [np.rint(each).clip(0, 255).astype(np.uint8) for each in changed]
 
 
 def _layers(content: bytes, example: np.ndarray) -> tuple[dict[str, int], int]:
