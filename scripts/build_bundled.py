@@ -11,6 +11,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import onnx
 from bundled_folds import PRINTS, RULE, SOURCES, for_threshold, left_out, pooled
 
@@ -21,15 +22,17 @@ from facepad.runtime import Model, with_card
 from facepad.runtime.modelfile import BUNDLED
 from facepad.training import Recipe, load_recipe, train
 
+SEEDS = (0, 1, 2)
 DATA = (
     "Public pictures from 18 sources: 8 webcams, 5 sets of tight face crops, the NUAA Imposter Database, the Face "
     "Research Lab London Set, Pointing'04, the IMM Face Database and Caltech Faces 1999. Most webcam sources show one "
     "or two people, and every real print is from NUAA. The attack type of the screens is model-labelled."
 )
-LIMITS = (
+NOTES = (
     "Tested against prints and screens. It is not built for masks.",
     "For research and evaluation only, by the terms of its training data and of the detector's weights. "
     "For production, train your own model.",
+    f"Its weights are the mean of {len(SEEDS)} trainings by its recipe, with the seeds {SEEDS}.",
 )
 
 
@@ -37,6 +40,17 @@ def unselected(recipe: Recipe) -> Recipe:
     """The same steps as one epoch, so that dev has no epoch to choose and left-out sources decide nothing."""
     training = recipe.training
     return recipe.but(training=training.but(epochs=1, steps_per_epoch=training.epochs * training.steps_per_epoch))
+
+
+def averaged(files: Sequence[Path]) -> Model:
+    """The mean of the weights. Trainings from one pretrained start stay close, and their mean varies less than each."""
+    models = [onnx.load(file) for file in files]
+    weights = [{each.name: onnx.numpy_helper.to_array(each) for each in model.graph.initializer} for model in models]
+    for tensor in models[0].graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT:
+            mean = np.mean([each[tensor.name] for each in weights], axis=0, dtype=float).astype(np.float32)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(mean, tensor.name))
+    return Model(models[0].SerializeToString())
 
 
 def slimmed(model: Model) -> Model:
@@ -54,7 +68,11 @@ def trained_without(samples: Sequence[Sample], dev: list[Sample], recipe: Recipe
         names = {sample.name for sample in dev}
         kept = [sample for sample in samples if sample.name not in names]
         split = Split(kept, dev, [], f"The bundled model's data, less fold {file.stem}.")
-        slimmed(train(recipe, split, jobs=1)).save(file)
+        parts = {seed: file.with_stem(f"{file.stem}-{seed}") for seed in SEEDS}
+        for seed, part in parts.items():
+            if not part.exists():
+                train(recipe, split, seed=seed, jobs=1).save(part)
+        slimmed(averaged(list(parts.values()))).save(file)
     return facepad.load(file, threads=1)
 
 
@@ -82,7 +100,7 @@ def main() -> None:
     card = card.but(
         tested_attack_types=tuple(sorted(pooled(scores).rows_by_type)),
         training_data=card.training_data.but(description=DATA),
-        notes=LIMITS,
+        notes=NOTES,
     )
     Model(with_card(model.content, card)).save(arguments.output)
     trained_without(samples, folds[PRINTS], recipe, arguments.folds / f"{PRINTS}.onnx")
