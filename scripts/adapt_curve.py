@@ -22,6 +22,7 @@ from facepad.evaluation.fingerprints import partition
 from facepad.runtime import with_card
 from facepad.training.adaptation import adapt_crops
 from facepad.training.captures import captures_of
+from facepad.training.optics import LEVELS, apply_curves
 
 COUNTS = (5, 20, 50)
 HEADLINE = 20
@@ -65,9 +66,8 @@ def adapted(model: facepad.Model, shown: list[CroppedSample], light: Light) -> f
 def simulated(seed: int, strength: float, source: Light = np.asarray) -> Light:
     """One random tone curve, exposure and white balance, for every picture alike."""
     gamma, gain, warmth = np.exp(np.random.default_rng(seed).normal(0, strength * np.array([0.3, 0.3, 0.08])))
-    curves = 255 * gain * (np.arange(256)[:, None] / 255) ** gamma * [warmth, 1, 1 / warmth]
-    table = np.rint(curves).clip(0, 255).astype(np.uint8)
-    return lambda crop: table[source(crop), range(3)]
+    curves = gain * LEVELS**gamma * [warmth, 1, 1 / warmth]
+    return lambda crop: np.stack([apply_curves(view, curves) for view in source(crop)])
 
 
 def trials_of(model: facepad.Model, cropped: list[CroppedSample], cameras: int) -> list[Trial]:
