@@ -1,6 +1,7 @@
 """Finding, following, judging, aligning and cropping faces."""
 
 from facepad.faces.alignment import aligned_landmarks, cut_views, placement
+from facepad.faces.blazeface import BlazeFace
 from facepad.faces.cropper import Crop, Cropper, frame_sizes, join_clip, reference_channel
 from facepad.faces.cropping import Cropping, ModelChannel, Registration, View
 from facepad.faces.detectors import open_detector
@@ -11,7 +12,7 @@ from facepad.faces.quality import Reason
 from facepad.faces.scene import Scene, cut_scene
 
 __all__ = [
-    "Box", "Crop", "Cropper", "Cropping", "Detector", "Face", "ModelChannel", "Mtcnn", "Reason", "Registration",
-    "Scene", "View", "aligned_landmarks", "as_picture", "cut_scene", "cut_views", "frame_sizes", "join_clip",
-    "open_detector", "overlap", "parse_box", "placement", "reference_channel",
+    "BlazeFace", "Box", "Crop", "Cropper", "Cropping", "Detector", "Face", "ModelChannel", "Mtcnn", "Reason",
+    "Registration", "Scene", "View", "aligned_landmarks", "as_picture", "cut_scene", "cut_views", "frame_sizes",
+    "join_clip", "open_detector", "overlap", "parse_box", "placement", "reference_channel",
 ]  # fmt: skip

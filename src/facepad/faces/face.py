@@ -37,6 +37,12 @@ class Face:
         """The face's size in pixels. Landmarks give it, because every detector draws boxes its own way."""
         return _spread(self.landmarks) / _TEMPLATE_SPREAD
 
+    @property
+    def is_upright(self) -> bool:
+        """Whether the way from the eyes to the mouth is nearer to straight down than to sideways."""
+        across, down = self.landmarks[3:].mean(axis=0) - self.landmarks[:2].mean(axis=0)
+        return bool(down >= abs(across))
+
     @classmethod
     def filling(cls, box: Box) -> "Face":
         """An upright face in a box, for when no landmarks were measured."""

@@ -13,6 +13,7 @@ class Reason(StrEnum):
     MULTIPLE_FACES = "multiple_faces"
     FACE_TOO_SMALL = "face_too_small"
     FACE_CUT_OFF = "face_cut_off"
+    NOT_UPRIGHT = "not_upright"
     TOO_DARK = "too_dark"
     TOO_BRIGHT = "too_bright"
     BLURRED = "blurred"
@@ -33,6 +34,7 @@ _ADVICE = {
     Reason.MULTIPLE_FACES: "Make sure that only one face is in view.",
     Reason.FACE_TOO_SMALL: "Move closer to the camera.",
     Reason.FACE_CUT_OFF: "Move to the middle, so that your whole face is in view.",
+    Reason.NOT_UPRIGHT: "Turn the picture or the camera, so that your head is upright.",
     Reason.TOO_DARK: "Add light to your face.",
     Reason.TOO_BRIGHT: "Move out of the direct light.",
     Reason.BLURRED: "Hold still, and clean the lens if this goes on.",
@@ -57,7 +59,9 @@ _PROBE = 64
 
 
 def framing_fault(face: Face, size: tuple[int, int], scale: float) -> Reason | None:
-    """Judge a face's size and place in a picture of `size` (width, height) that was reduced by `scale`."""
+    """Judge a face's roll, size and place in a picture of `size` (width, height) that was reduced by `scale`."""
+    if not face.is_upright:
+        return Reason.NOT_UPRIGHT
     if face.side * scale < SMALLEST_FACE:
         return Reason.FACE_TOO_SMALL
     margin = min(face.landmarks.min(), (size - face.landmarks).min()) / face.side

@@ -1,0 +1,137 @@
+"""What MediaPipe's two BlazeFace detectors and its face mesh see in a square of a picture.
+
+Points are complex numbers, x + iy, so that a rotation and scale is one product.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from facepad.faces.mtcnn import MODELS
+from facepad.faces.resampling import Pyramid
+from facepad.inference import Session, open_session
+
+FULL_RANGE_STRIDE, FULL_RANGE_MULTIPLE = 4, 32
+"""The full-range detector has an anchor every few pixels, and reads any picture whose sides are such a multiple."""
+SHORT_RANGE_SIZE = 128
+SHORT_RANGE_ANCHORS = ((8, 2), (16, 6))
+"""For each of its grids, the stride and the anchors at each place."""
+MESH_SIZE = 192
+MESH_REACH = 1.5
+"""The mesh reads a square of this many times the face's."""
+OUTER_EYE_CORNERS = (33, 263)
+LEAST_LOGIT = -0.8
+MOST_PROPOSALS = 12
+FULL_CONTRAST = 50
+"""The deviation of levels to which a dark or hazy patch is stretched, by no more than `MOST_GAIN`."""
+MOST_GAIN = 8
+
+
+@dataclass(frozen=True)
+class Square:
+    """Where a network takes a face to be."""
+
+    centre: complex
+    edge: complex
+    """The top edge, from the face's own left to right as it is seen: its length is the side, its angle the roll."""
+    logit: float = 0.0
+
+    def holds(self, point: complex) -> bool:
+        return abs(point - self.centre) <= abs(self.edge) / 2
+
+
+@dataclass(frozen=True)
+class Mesh:
+    square: Square
+    points: np.ndarray
+
+
+class Networks:
+    def __init__(self, threads: int | None) -> None:
+        self._threads = threads
+
+    @cached_property
+    def _full_range(self) -> Session:
+        return self._open("full-range")
+
+    @cached_property
+    def _short_range(self) -> Session:
+        return self._open("short-range")
+
+    @cached_property
+    def _mesh(self) -> Session:
+        return self._open("mesh")
+
+    def _open(self, name: str) -> Session:
+        return open_session((MODELS / f"blazeface-{name}.onnx").read_bytes(), self._threads)
+
+    def full_range(self, pyramid: Pyramid, centre: complex, pixel: complex, extent: complex) -> list[Square]:
+        """Faces in a rectangle of width + i height `extent`, which is read in pixels of the given size and angle."""
+        width, height = (
+            FULL_RANGE_MULTIPLE * math.ceil(side / abs(pixel) / FULL_RANGE_MULTIPLE - 1e-6)
+            for side in (extent.real, extent.imag)
+        )
+        (offsets,), (logits,) = self._full_range.run(None, _patch(pyramid, centre, pixel, width, height))
+        return _squares(offsets, logits, centre + pixel * _grid(width, height, FULL_RANGE_STRIDE), pixel)
+
+    def short_range(self, pyramid: Pyramid, centre: complex, edge: complex) -> list[Square]:
+        """Faces that take up much of a square."""
+        size, pixel = SHORT_RANGE_SIZE, edge / SHORT_RANGE_SIZE
+        (offsets,), (logits,) = self._short_range.run(None, _patch(pyramid, centre, pixel, size, size))
+        anchors = np.concatenate([_grid(size, size, stride).repeat(count) for stride, count in SHORT_RANGE_ANCHORS])
+        return _squares(offsets, logits, centre + pixel * anchors, pixel)
+
+    def mesh(self, pyramid: Pyramid, square: Square) -> Mesh:
+        """The 468 points of the face in a square, and the square that they fill."""
+        pixel = MESH_REACH * square.edge / MESH_SIZE
+        (found,), (logit,) = self._mesh.run(None, _patch(pyramid, square.centre, pixel, MESH_SIZE, MESH_SIZE))
+        points = square.centre + pixel * (found[:, :2] @ (1, 1j) - MESH_SIZE * (0.5 + 0.5j))
+        left, right = points[list(OUTER_EYE_CORNERS)]
+        roll = np.exp(1j * np.angle(right - left))
+        corner, size = bounds(points / roll)
+        return Mesh(Square((corner + size / 2) * roll, max(size.real, size.imag, 1) * roll, float(logit)), points)
+
+
+def bounds(points: np.ndarray) -> tuple[complex, complex]:
+    """The top left corner and the size of the box around points."""
+    corner = complex(points.real.min(), points.imag.min())
+    return corner, complex(points.real.max(), points.imag.max()) - corner
+
+
+def _patch(pyramid: Pyramid, centre: complex, pixel: complex, width: int, height: int) -> dict[str, np.ndarray]:
+    origin = centre - pixel * complex(width, height) / 2
+    placement = np.array([[pixel.real, -pixel.imag, origin.real], [pixel.imag, pixel.real, origin.imag], [0, 0, 1]])
+    patch = pyramid.sample(placement, (width, height), extend=True)
+    mean, deviation = (value.item() for value in cv2.meanStdDev(patch.reshape(height, -1)))
+    if deviation < FULL_CONTRAST:
+        # The mean nears mid-gray as the gain grows, so that a patch changes smoothly with the light.
+        gain = FULL_CONTRAST / max(deviation, FULL_CONTRAST / MOST_GAIN)
+        patch = cv2.addWeighted(patch, gain, patch, 0, 128 - (128 - mean) / gain - gain * mean)
+    return {"pictures": patch[None]}
+
+
+def _grid(width: int, height: int, stride: int) -> np.ndarray:
+    """The centres of a patch's cells, row by row, from the middle of the patch."""
+    columns, rows = (np.arange(stride / 2, side, stride) - side / 2 for side in (width, height))
+    return (columns + 1j * rows[:, None]).ravel()
+
+
+def _squares(offsets: np.ndarray, logits: np.ndarray, anchors: np.ndarray, pixel: complex) -> list[Square]:
+    """Decode a detector's anchors, best first. Those that see one face are averaged, which steadies its square."""
+    left = np.flatnonzero(logits > LEAST_LOGIT)
+    left = left[np.argsort(-logits[left])]
+    shifts, sizes, left_eyes, right_eyes = (offsets[left, :8].reshape(-1, 4, 2) @ (1, 1j)).T
+    centres = anchors[left] + pixel * shifts
+    edges = pixel * np.maximum(sizes.real, 1) * np.exp(1j * np.angle(right_eyes - left_eyes))
+    logits = logits[left]
+    squares: list[Square] = []
+    while len(logits) and len(squares) < MOST_PROPOSALS:
+        same = np.abs(centres - centres[0]) <= abs(edges[0]) / 2
+        weights = np.exp(logits[same] - logits[0])
+        weights /= weights.sum()
+        squares.append(Square(centres[same] @ weights, edges[same] @ weights, float(logits[0])))
+        centres, edges, logits = centres[~same], edges[~same], logits[~same]
+    return squares
