@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import facepad
+from facepad.augmentation.optics import LEVELS, apply_curves
 from facepad.data import read_samples
 from facepad.data.crops import CroppedSample
 from facepad.evaluation import crop_for
@@ -22,7 +23,6 @@ from facepad.evaluation.fingerprints import partition
 from facepad.runtime import with_card
 from facepad.training.adaptation import adapt_crops
 from facepad.training.captures import captures_of
-from facepad.training.optics import LEVELS, apply_curves
 
 COUNTS = (5, 20, 50)
 HEADLINE = 20

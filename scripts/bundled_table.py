@@ -15,6 +15,7 @@ import numpy as np
 from bundled_folds import DEVELOPMENT, PRINTS, RULE, SOURCES, for_threshold, left_out, pooled
 
 import facepad
+from facepad.augmentation.optics import compress
 from facepad.data import Sample, read_samples
 from facepad.evaluation import crop_for, score_samples
 from facepad.faces import Reason
@@ -24,7 +25,6 @@ from facepad.metrics import Scores, choose_threshold, rates
 from facepad.progress import track
 from facepad.runtime import Model
 from facepad.tables import read_table
-from facepad.training.optics import compress
 
 PEERS = {"MiniFASNet": "minifasnet", "facenox": "facenox"}
 RESAMPLES = 1000

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
+from facepad.augmentation import optics
+from facepad.augmentation.backgrounds import refurnished, widened
+from facepad.augmentation.capture import augment
 from facepad.data import Sample
 from facepad.faces import Cropping, Face, Scene, View
-from facepad.training import optics
-from facepad.training.backgrounds import refurnished, widened
 from facepad.training.batches import Frames, training_draws
-from facepad.training.capture_augmentation import augment
 
 CROPPING = Cropping(size=64, views=(View(scale=1.2, extend=True), View(scale=3.4, extend=True)))
 

@@ -51,7 +51,7 @@ class Frames(Dataset[tuple[np.ndarray, np.float32, int, int]]):
         rng = np.random.default_rng(seed or 0)
         variant = -1
         if augment == "capture" and not item.sample.aligned:
-            from facepad.training.capture_augmentation import augment as augment_capture
+            from facepad.augmentation.capture import augment as augment_capture
 
             def other_scene() -> Scene:
                 other, other_position = self._bona_fide_rows[rng.integers(len(self._bona_fide_rows))]

@@ -68,6 +68,22 @@ def blend(front: np.ndarray, back: np.ndarray, opacity: np.ndarray) -> np.ndarra
     return cv2.blendLinear(front, back, weight, 255 - weight)
 
 
+def plain(like: np.ndarray, color: np.ndarray) -> np.ndarray:
+    """A picture of one colour. NumPy takes many times as long to repeat three values."""
+    return cv2.add(np.zeros_like(like), (*color.tolist(), 0))
+
+
+def screen(picture: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """Add stray light, which shows most in the shadows."""
+    return cv2.bitwise_not(cv2.multiply(cv2.bitwise_not(picture), cv2.bitwise_not(light), scale=1 / 255))
+
+
+def dimmed(picture: np.ndarray, shadow: np.ndarray, depth: float) -> np.ndarray:
+    """Take away the share `depth` of the light where a uint8 mask is full."""
+    kept = cv2.convertScaleAbs(shadow, alpha=-depth, beta=255)
+    return cv2.multiply(picture, cv2.cvtColor(kept, cv2.COLOR_GRAY2RGB), scale=1 / 255)
+
+
 @cache
 def _noise() -> np.ndarray:
     """Levels of mean 128 and deviation 32, drawn once, since drawing costs more than all other changes together."""

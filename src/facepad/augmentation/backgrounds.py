@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from facepad.augmentation import optics
+from facepad.augmentation.optics import LEVELS, log_uniform
 from facepad.faces import Scene
-from facepad.training import optics
-from facepad.training.optics import LEVELS, log_uniform
 
 _ANGLES = np.linspace(0, 2 * np.pi, 20)
 _HEAD = np.column_stack([0.54 * np.cos(_ANGLES), 0.74 * np.sin(_ANGLES) - 0.16])

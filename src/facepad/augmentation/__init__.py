@@ -1,0 +1,1 @@
+"""Varying real scenes, and generating attacks from them, for training."""
