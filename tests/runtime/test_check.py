@@ -57,7 +57,7 @@ def test_the_box_is_in_the_pixels_of_a_large_original():
         (np.random.default_rng(0).integers(0, 256, (300, 320, 3), np.uint8), {"no_face"}),
         (data.chelsea(), {"no_face"}),
         (data.coffee(), {"no_face"}),
-        (np.rot90(live()), {"no_face"}),
+        (np.rot90(live()), {"not_upright"}),
         (cv2.resize(live(), None, fx=0.35, fy=0.35, interpolation=cv2.INTER_AREA), {"face_too_small"}),
         (live()[:, :178], {"face_cut_off", "no_face"}),
         (live() // 9, {"too_dark"}),

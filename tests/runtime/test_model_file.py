@@ -39,7 +39,7 @@ def with_card_changed(**changes):
         (PICTURE, "not a whole"),
         (with_card_text(None), "no card"),
         (with_card_text("{"), "damaged"),
-        (with_card_changed(format=2, new_field=1), "Upgrade facepad"),
+        (with_card_changed(format=3, new_field=1), "Upgrade facepad"),
         (with_card_changed(threshold=float("-inf")), "threshold"),
         (with_card_changed(cropping={"size": 64}), "does not match"),
         (with_card_changed(attack_families=["print"]), "do not match"),

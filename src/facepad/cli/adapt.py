@@ -35,7 +35,7 @@ def adapt(
         bool, typer.Option("--all-bona-fide", help="DATA has no labels, and shows only live people.")
     ] = False,
     aligned: Aligned = False,
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
     bona_fide_label: BonaFideLabel = None,
     json: JsonFlag = False,
 ) -> None:

@@ -32,7 +32,7 @@ def check(
     thermal: ChannelFile = None,
     box: BoxOption = None,
     aligned: Aligned = False,
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
     threads: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
 ) -> None:
     """Say whether each face is live. Exits with 0 only if all are, 1 if any is not, 2 if an input is unreadable."""

@@ -56,7 +56,7 @@ def merge(
 
 def inspect(
     data: DataArgument,
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
     aligned: Aligned = False,
     bona_fide_label: BonaFideLabel = None,
     json: JsonFlag = False,

@@ -30,7 +30,7 @@ def calibrate(
     at: Annotated[str, typer.Option(metavar="RULE", help="eer, min-hter, bpcer=R, apcer=R or threshold=T.")] = "eer",
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: change MODEL in place.")] = None,
     aligned: Aligned = False,
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
     bona_fide_label: BonaFideLabel = None,
     json: JsonFlag = False,
 ) -> None:
@@ -53,7 +53,7 @@ def evaluate(
     thumbnails: Annotated[bool, typer.Option("--thumbnails", help="Show the worst mistakes' faces.")] = False,
     aligned: Aligned = False,
     device: Annotated[Device, typer.Option(help="cuda needs onnxruntime-gpu.")] = "cpu",
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
     bona_fide_label: BonaFideLabel = None,
     json: JsonFlag = False,
 ) -> None:

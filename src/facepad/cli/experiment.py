@@ -29,7 +29,7 @@ def experiment(
     jobs: Annotated[int, typer.Option(min=1, max=512, help="Processes on this machine, which share its cores.")] = 1,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Crop and run on this Dask cluster.")] = None,
     aligned: Aligned = False,
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
     bona_fide_label: BonaFideLabel = None,
 ) -> None:
     """Compare recipes over protocols, channels, folds and seeds. Finished runs are not repeated."""

@@ -23,7 +23,7 @@ def explain(
     thermal: ChannelFile = None,
     box: BoxOption = None,
     aligned: Aligned = False,
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Draw where the model sees evidence of an attack. Exits with 1 when there is no usable face to draw."""

@@ -30,7 +30,7 @@ def export(
         float | None, typer.Option(help="Refuse int8 if APCER or BPCER rises by more. Default: 0.02, or 2 points.")
     ] = None,
     aligned: Aligned = False,
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
     bona_fide_label: BonaFideLabel = None,
     json: JsonFlag = False,
 ) -> None:

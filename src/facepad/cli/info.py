@@ -9,7 +9,8 @@ def info(model: ModelArgument = "bundled", json: JsonFlag = False) -> None:  # t
     """Show a model's card: what it reads, what it was trained on and tested against, and its licences."""
     from rich.table import Table
 
-    card = load(model, threads=1).card
+    # No face is looked for, so a model that needs a YuNet file must open without one.
+    card = load(model, threads=1, detector="box").card
     if json:
         print_json(card.public())
         return
@@ -19,9 +20,10 @@ def info(model: ModelArgument = "bundled", json: JsonFlag = False) -> None:  # t
         for name in ("bpcer", "apcer")
         if isinstance(calibration.rates.get(name), float)
     ]
-    rows = {
+    rows: dict[str, list[str]] = {
         "Recipe": [f"{card.recipe_name}, seed {card.seed}", str(card.recipe.get("description", ""))],
         "Reads": [f"{', '.join(cropping.channels)}; {cropping.shape[0]} x {cropping.size} px"],
+        "Detector": [card.detector],
         "Threshold": [f"{card.threshold:.6g}, by {calibration.rule} on {calibration.data}", ", ".join(rates)],
         "Trained on": [
             "Simulated data." if data.simulated else "",

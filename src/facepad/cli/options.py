@@ -26,7 +26,13 @@ ModelOption = Annotated[
 ]
 DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="A folder of class folders, or a CSV manifest.")]
 BonaFideLabel = Annotated[str | None, typer.Option(help="Which of the labels 0 and 1 means bona fide.")]
-DetectorOption = Annotated[str, typer.Option(help="'mtcnn', a YuNet ONNX file, or 'box' to trust the given boxes.")]
+DetectorOption = Annotated[
+    str | None,
+    typer.Option(
+        help="'blazeface', 'mtcnn', a YuNet ONNX file, or 'box' to trust the given boxes. "
+        "Default: the model's or the recipe's, or else blazeface."
+    ),
+]
 Aligned = Annotated[bool, typer.Option("--aligned", help="The inputs are finished face crops: look for no face.")]
 BoxOption = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Judge the face in this box.")]
 ChannelFile = Annotated[Path | None, typer.Option(help="This channel's file, for one capture with several channels.")]

@@ -22,7 +22,7 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, max=256, help="Processes. For most speed, one for each core.")] = 1,
     verdict_only: Annotated[bool, typer.Option("--verdict-only", help="Give no score and no explanation.")] = False,
     max_upload: Annotated[int, typer.Option(min=1, max=1024, metavar="MIB", help="The largest request.")] = 32,
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
 ) -> None:
     """Serve checks over HTTP, with a web page to try them on."""
     require_extra("serve")

@@ -31,7 +31,7 @@ def train(
     registration: Annotated[Path | None, typer.Option(help="A CSV of point pairs that relates the channels.")] = None,
     aligned: Aligned = False,
     seed: Seed = 0,
-    detector: DetectorOption = "mtcnn",
+    detector: DetectorOption = None,
     bona_fide_label: BonaFideLabel = None,
     json: JsonFlag = False,
 ) -> None:

@@ -17,6 +17,7 @@ from facepad.data.registration import read_registration
 from facepad.data.sample import Sample
 from facepad.errors import InputError
 from facepad.faces import (
+    DEFAULT_DETECTOR,
     Crop,
     Cropper,
     Cropping,
@@ -24,9 +25,12 @@ from facepad.faces import (
     Reason,
     Registration,
     Scene,
+    as_picture,
     cut_scene,
+    detector_kind,
     frame_sizes,
     open_detector,
+    reference_channel,
 )
 from facepad.files import replacing
 from facepad.progress import track
@@ -35,7 +39,7 @@ from facepad.vocabulary import Channel
 
 # Near to lossless, at a tenth of the raw size.
 _SCENE_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 97, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
-_MAKERS = ("faces", "media", "data/crops.py", "models/mtcnn-*.onnx")
+_MAKERS = ("faces", "media", "data/crops.py", "models/mtcnn-*.onnx", "models/blazeface-*.onnx")
 _detector = cache(open_detector)
 
 
@@ -45,6 +49,7 @@ class CroppedFrame:
     reason: Reason | None
     box: tuple[int, int, int, int] | None
     has_pixels: bool
+    close: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,11 +89,13 @@ def crop_samples(
     cropping: Cropping,
     *,
     max_frames: int = 50,
-    detector: str | Path = "mtcnn",
+    detector: str | Path = DEFAULT_DETECTOR,
     scenes: bool = False,
     jobs: int = -1,
 ) -> list[CroppedSample]:
     """Crop what the cache lacks, on `jobs` threads."""
+    # A detector that cannot be opened is the fault of the call, not of each sample.
+    _detector(detector)
     folder = cache_section("crops")
     cropped = map_on_threads(
         lambda each: _crop_sample(each, cropping, max_frames, detector, scenes, folder), samples, jobs
@@ -119,7 +126,7 @@ def _crop_sample(
             digest = content_digest(Path(sample.name))
         except OSError as error:
             raise InputError(error.strerror) from None
-        finder = detector if detector in ("mtcnn", "box") else content_digest(Path(detector))
+        finder = content_digest(Path(detector)) if detector_kind(detector) == "yunet" else detector
         settings = (cropping.model_dump_json(), max_frames, finder, scenes, sample.box, sample.aligned)
         entry = folder / f"{key_of(digests, settings, code_digest(*_MAKERS))}.zip"
         if not is_whole(entry):
@@ -134,14 +141,14 @@ def _write_entry(entry: Path, is_video: bool, crops: Iterator[Crop], *, scenes: 
     index: dict[str, Any] = {"is_video": is_video, "frames": [], "sizes": {}}
     with replacing(entry) as partial, zipfile.ZipFile(partial, "w") as archive:
         for position, crop in enumerate(crops):
-            index["frames"].append((crop.frame.index, crop.reason, crop.box, crop.pixels is not None))
+            index["frames"].append((crop.frame.index, crop.reason, crop.box, crop.pixels is not None, crop.close))
             index["sizes"] = frame_sizes(crop.frame)
             if crop.pixels is None:
                 continue
             with archive.open(f"{position}.npy", "w") as member:
                 np.lib.format.write_array(member, crop.pixels)
             if scenes and crop.face:
-                scene = cut_scene(crop.frame.planes["color"], crop.face)
+                scene = cut_scene(as_picture(crop.frame.planes[reference_channel(crop.frame)]), crop.face)
                 _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(scene.picture, cv2.COLOR_RGB2BGR), _SCENE_JPEG)
                 archive.writestr(f"{position}.jpg", jpeg.tobytes())
                 archive.writestr(f"{position}.json", json.dumps([scene.face.box, scene.face.landmarks.tolist()]))
@@ -152,8 +159,8 @@ def _read_entry(sample: Sample, entry: Path) -> CroppedSample:
     with zipfile.ZipFile(entry) as archive:
         index = json.loads(archive.read("index.json"))
     frames = tuple(
-        CroppedFrame(number, reason and Reason(reason), box and tuple(box), has_pixels)
-        for number, reason, box, has_pixels in index["frames"]
+        CroppedFrame(number, reason and Reason(reason), box and tuple(box), has_pixels, close)
+        for number, reason, box, has_pixels, close in index["frames"]
     )
     sizes = {channel: (width, height) for channel, (width, height) in index["sizes"].items()}
     return CroppedSample(sample, file=entry, frames=frames, is_video=index["is_video"], sizes=sizes)

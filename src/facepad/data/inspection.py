@@ -10,16 +10,16 @@ from facepad.data.duplicates import perceptual_hash, similar_groups
 from facepad.data.sample import SIDES, Sample
 from facepad.data.shortcuts import find_shortcuts
 from facepad.data.splits import crossings
-from facepad.faces import Cropping, View
+from facepad.faces import DEFAULT_DETECTOR, Cropping, View
 from facepad.vocabulary import BONA_FIDE, Channel
 
 FRAMES_PER_VIDEO = 5
 NO_SPLIT = "unassigned"
 
 
-def inspect_samples(samples: Sequence[Sample], *, detector: str = "mtcnn") -> dict[str, Any]:
+def inspect_samples(samples: Sequence[Sample], *, detector: str | None = None) -> dict[str, Any]:
     """Counts and findings, ready for JSON. Nothing is refused: a fault in the data is a finding."""
-    cropped = _crop_every_channel(samples, detector)
+    cropped = _crop_every_channel(samples, DEFAULT_DETECTOR if detector is None else detector)
     readable = [item for item in cropped if not item.error]
     sides = {side: [sample for sample in samples if sample.split == side] for side in SIDES}
     return {

@@ -11,7 +11,7 @@ from facepad.errors import InputError
 from facepad.evaluation.fingerprints import fingerprints_of, partition
 from facepad.evaluation.scoring import score_samples
 from facepad.metrics import Rule, Scores, choose_threshold, epc_thresholds, summarize
-from facepad.runtime import Calibration, Card, Model, with_card
+from facepad.runtime import Calibration, Card, Model
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str, *, jobs
     if not unseen:
         warning = "The model was trained on the samples that set this threshold. Expect more errors on new ones."
         card = card.but(calibration=card.calibration.but(warnings=(warning, *card.calibration.warnings)))
-    return Model(with_card(model.content, card), detector=model.detector_name)
+    return model.revised(card)
 
 
 def crop_for(model: Model, samples: Sequence[Sample], jobs: int = -1) -> list[CroppedSample]:

@@ -71,7 +71,8 @@ def _judge(model: Model, item: CroppedSample, outputs: list[str]) -> tuple[list[
     for start in range(0, len(usable), FRAMES_AT_ONCE):
         positions = usable[start : start + FRAMES_AT_ONCE]
         values = model.infer(np.stack([item.pixels(position) for position in positions]), outputs)
-        results.update(zip(positions, model.verdicts(values, [None] * len(positions)), strict=True))
+        close = [item.frames[position].close for position in positions]
+        results.update(zip(positions, model.verdicts(values, [None] * len(positions), close), strict=True))
         embeddings.update(zip(positions, values.get("embedding", ()), strict=False))
     return [results[position] for position in range(len(item.frames))], embeddings
 

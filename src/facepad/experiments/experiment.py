@@ -26,7 +26,7 @@ def run_experiment(
     folder: Path,
     *,
     changes: Sequence[str] = (),
-    detector: str = "mtcnn",
+    detector: str | None = None,
     keep_models: bool = False,
     jobs: int = 1,
     cluster: str | None = None,
@@ -34,10 +34,11 @@ def run_experiment(
     """Do the runs that `folder` lacks, and write the tables there. A failed run is in the result's `failures`.
 
     `changes` are `key=value` texts for every recipe, or `pattern:key=value` for some. `jobs` counts local processes,
-    and `cluster` is the address of a Dask scheduler.
+    and `cluster` is the address of a Dask scheduler. `detector` replaces that of every recipe.
     """
-    open_detector(detector)
     runs = plan_runs(spec, samples, changes, detector)
+    for name in {run.detector for run in runs}:
+        open_detector(name)
     (folder / RUNS).mkdir(parents=True, exist_ok=True)
     distinct = {run.name: run for run in runs}
     pending = [run for name, run in distinct.items() if not finished_summary(folder / RUNS / name, keep_models)]

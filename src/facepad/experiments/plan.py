@@ -67,7 +67,9 @@ def methods_of(spec: Spec, changes: Sequence[str] = ()) -> list[Method]:
     return methods
 
 
-def plan_runs(spec: Spec, samples: Sequence[Sample], changes: Sequence[str] = (), detector: str = "mtcnn") -> list[Run]:
+def plan_runs(
+    spec: Spec, samples: Sequence[Sample], changes: Sequence[str] = (), detector: str | None = None
+) -> list[Run]:
     methods = methods_of(spec, changes)
     folds = [
         (entry.label, fold, seed)
@@ -87,10 +89,11 @@ def plan_runs(spec: Spec, samples: Sequence[Sample], changes: Sequence[str] = ()
         if copies := sum(key.files in learnt for key in sides[2]):
             fold = fold.noting(f"Eval has {counted(copies, 'sample')} with a copy in train or dev, which flatters it.")
         for method in methods:
-            training_key = key_of(_recipe_key(method.recipe), train, dev, seed, _content(detector), spec.threshold_on)
+            finder = method.recipe.detector if detector is None else detector
+            training_key = key_of(_recipe_key(method.recipe), train, dev, seed, _content(finder), spec.threshold_on)
             words = re.sub(r"[^a-z0-9_-]+", "-", f"{method.recipe.name[:40]}_{fold.name[:40]}".lower())
             name = f"{words}_seed{seed}_{key_of(training_key, evaluation)[:12]}"
-            runs.append(Run(method, protocol, fold, seed, spec.threshold_on, detector, training_key, name))
+            runs.append(Run(method, protocol, fold, seed, spec.threshold_on, finder, training_key, name))
     return runs
 
 
@@ -119,7 +122,8 @@ def _folds(entry: ProtocolEntry, samples: Sequence[Sample], seed: int) -> Iterat
 
 def _recipe_key(recipe: Recipe) -> str:
     # Only what is stated: a setting that a later facepad adds must not make finished runs look new.
-    table = recipe.model_dump(mode="json", exclude_unset=True, exclude={"description"})
+    # The detector is keyed apart, since a call may replace it.
+    table = recipe.model_dump(mode="json", exclude_unset=True, exclude={"description", "detector"})
     return key_of(json.dumps(table, sort_keys=True), _content((recipe.network or {}).get("weights")))
 
 

@@ -14,7 +14,7 @@ from facepad.experiments.figures import Summary
 from facepad.experiments.plan import Run
 from facepad.experiments.workers import Failure, attempt, thread_budget
 from facepad.metrics import Rule, Scores, summarize
-from facepad.runtime import Model, with_card
+from facepad.runtime import Model
 from facepad.training import train
 from facepad.training.pipeline import CROSS_VALIDATED
 from facepad.vocabulary import attack_family
@@ -64,7 +64,7 @@ def _score(model: Model, samples: Sequence[Sample]) -> Scored:
 
 def _calibrated(model: Model, scored: Scored, side: str) -> Model:
     card = card_at(model.card, scored.frames, Rule.parse(model.card.calibration.rule), f"the {side} split")
-    return Model(with_card(model.content, card), threads=1, detector=model.detector_name)
+    return model.revised(card, threads=1)
 
 
 def type_accuracy(scores: Scores, families: dict[str, str]) -> float | None:

@@ -5,10 +5,17 @@ import numpy as np
 from facepad.faces.cropping import Cropping, View
 from facepad.faces.face import TEMPLATE, Face
 from facepad.faces.resampling import Pyramid
+from facepad.faces.scene import REACH
+
+CLOSE = 2.0
+"""In face sides: the side of a square as large as what a close picture shows around its face."""
 
 
-def placement(face: Face, view: View, size: int) -> np.ndarray:
-    """The 3x3 similarity from a view's pixel coordinates to the picture's."""
+def placement(face: Face, view: View, size: int, extent: tuple[int, int] | None = None) -> np.ndarray:
+    """The 3x3 map from a view's pixel coordinates to those of a picture whose width and height are `extent`."""
+    if view.alignment == "surroundings":
+        (left, top), (width, height) = surroundings(face, view.scale, extent)
+        return np.array([[width / size, 0, left], [0, height / size, top], [0, 0, 1]])
     # As complex numbers, a rotation and scale is one product.
     points = face.landmarks @ (1, 1j)
     if view.alignment == "five-point":
@@ -28,17 +35,38 @@ def placement(face: Face, view: View, size: int) -> np.ndarray:
     return np.array([[factor.real, -factor.imag, origin.real], [factor.imag, factor.real, origin.imag], [0, 0, 1]])
 
 
-def cut_views(picture: np.ndarray, face: Face, cropping: Cropping, to_picture: np.ndarray | None = None) -> np.ndarray:
+def surroundings(face: Face, scale: float, extent: tuple[int, int] | None) -> tuple[np.ndarray, np.ndarray]:
+    """The corner and the size of what a picture holds of an upright square, `scale` face sides wide."""
+    corners = face.landmarks.mean(axis=0) + face.side * scale * np.array([[-0.5], [0.5]])
+    first, last = corners if extent is None else corners.clip(0, extent)
+    return first, (last - first).clip(min=1)
+
+
+def is_close(face: Face, extent: tuple[int, int]) -> bool:
+    """Whether the face so fills the picture that the edge of a screen or a sheet of paper could lie outside it."""
+    return bool(np.sqrt(surroundings(face, REACH, extent)[1].prod()) < CLOSE * face.side)
+
+
+def cut_views(
+    picture: np.ndarray,
+    face: Face,
+    cropping: Cropping,
+    to_picture: np.ndarray | None = None,
+    extent: tuple[int, int] | None = None,
+) -> np.ndarray:
     """The views of a face as uint8 [V, S, S, planes].
 
-    `to_picture` maps the face's coordinates to the picture's, when the face was found in another channel.
+    When the face was found in another channel, `extent` is that one's width and height, and `to_picture` maps its
+    coordinates to the picture's.
     """
     pyramid, size = Pyramid(picture), cropping.size
     views = []
     for view in cropping.views:
-        where = placement(face, view, size)
+        where = placement(face, view, size, extent or (pyramid.width, pyramid.height))
         where = where if to_picture is None else to_picture @ where
-        views.append(pyramid.sample(where, (size, size), oversample=2, extend=view.extend).reshape(size, size, -1))
+        # The outer half of the picture's last pixel must not fade to black.
+        extend = view.extend or view.alignment == "surroundings"
+        views.append(pyramid.sample(where, (size, size), oversample=2, extend=extend).reshape(size, size, -1))
     return np.stack(views)
 
 

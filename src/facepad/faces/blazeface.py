@@ -11,11 +11,11 @@ from facepad.faces.face import SIZEABLE, Box, Face, sizeable
 from facepad.faces.resampling import Pyramid
 
 TURNS = (1, 1j, -1j, -1)
-COARSE, FINE = 120, 400
+COARSE, FINE = 144, 400
 """The pixels to which a search reduces the picture's short side: at first, and at most."""
 LEAST_STEP = 1.5
 """Reading a picture more finely than this would only find faces that are far too small to judge."""
-SMALLEST_SEEN = 13
+SMALLEST_SEEN = 15
 """The side, in its own pixels, down to which the full-range detector finds faces."""
 TILE = 4
 """A long picture is read in pieces of this many short sides, which bounds the memory."""
@@ -28,9 +28,13 @@ SURE = 13.0
 """The mesh's logit from which a face needs no second opinion. An upside-down face, taken as upright, reaches 11."""
 DETECTOR_WEIGHT = 5.0
 """The mesh's logits spread this many times as widely as a detector's."""
+TURN_WEIGHT = 3.0
+"""In choosing which way is up, the detector deserves less weight than that."""
 FIRST_FACE, SECOND_FACE, TURNED_FACE = 5.0, 9.0, 12.0
 """The evidence that a face needs. A false second face would turn a live person away, and every way up that is tried
 gives an animal or a pattern another chance."""
+SAME_HEAD = 0.6
+"""In sides of a face: a weaker one this near is the mesh's reading of its temple and hair."""
 
 LANDMARK_POINTS = np.array([[33, 133], [362, 263], [4, 4], [61, 61], [291, 291]])
 """Each of the five landmarks lies midway between two points of the mesh."""
@@ -54,7 +58,7 @@ class BlazeFace:
     def refine(self, rgb: np.ndarray, box: Box) -> Face | None:
         x, y, width, height = box
         square = Square(complex(x + width / 2, y + height / 2), SQUARE_IN_BOX * max(width, height))
-        mesh = self._confirm(Pyramid(rgb), square)
+        mesh = self._confirm(Pyramid(rgb), square, FIRST_FACE)
         return next(iter(_faces([mesh] if mesh else [])), None)
 
     def _search(self, pyramid: Pyramid, turn: complex) -> list[Mesh]:
@@ -74,7 +78,8 @@ class BlazeFace:
         step = max(_smallest_that_counts(found) / SMALLEST_SEEN, finest)
         if turn != 1 or step >= coarse:
             return found
-        return self._gather(pyramid, self._scan(pyramid, step), found)
+        # Among so many small places, some look a little like a face.
+        return self._gather(pyramid, self._scan(pyramid, step), found, SECOND_FACE)
 
     def _scan(self, pyramid: Pyramid, pixel: complex) -> list[Square]:
         squares = []
@@ -83,40 +88,40 @@ class BlazeFace:
             squares += self._networks.full_range(pyramid, centre, pixel, turned)
         return squares
 
-    def _gather(self, pyramid: Pyramid, proposals: list[Square], known: list[Mesh]) -> list[Mesh]:
+    def _gather(
+        self, pyramid: Pyramid, proposals: list[Square], known: list[Mesh], least: float = FIRST_FACE
+    ) -> list[Mesh]:
         """The known faces, and those of the proposals that are new and hold up."""
         found = list(known)
         for proposal in sorted(proposals, key=lambda square: -square.logit)[:MOST_PROPOSALS]:
             # A proposal's size is rough, so only one that is clearly too small is passed over.
             if _is_known(proposal, found) or abs(proposal.edge) < 0.75 * _smallest_that_counts(found):
                 continue
-            mesh = self._confirm(pyramid, proposal)
+            mesh = self._confirm(pyramid, proposal, least)
             if mesh and not _is_known(mesh.square, found):
                 best, *others = sorted([*found, mesh], key=lambda mesh: -mesh.square.logit)
-                found = [best, *(other for other in others if other.square.logit >= SECOND_FACE)]
+                found = [best, *(other for other in others if _is_second_face(other.square, best.square))]
         return found
 
-    def _confirm(self, pyramid: Pyramid, square: Square) -> Mesh | None:
-        """The face in a square, with all the evidence for it as its logit.
+    def _confirm(self, pyramid: Pyramid, square: Square, least: float) -> Mesh | None:
+        """The face in a square, with all the evidence for it as its logit, if that reaches `least`.
 
         The networks readily draw an upright face on one that is upside down, so a doubtful one is tried each way up.
         """
         mesh = self._settle(pyramid, square)
         if mesh.square.logit >= SURE:
             return mesh
-        close_ups = [
-            close
+        opinions = [
+            (self._settle(pyramid, close), close.logit)
             for turn in TURNS
             for close in self._networks.short_range(pyramid, square.centre, CLOSE_REACH * abs(square.edge) * turn)
             if square.holds(close.centre)
         ]
-        best, most = None, FIRST_FACE
-        for close in close_ups:
-            mesh = self._settle(pyramid, close)
-            evidence = mesh.square.logit + DETECTOR_WEIGHT * (close.logit + square.logit)
-            if evidence >= most:
-                best, most = replace(mesh, square=replace(mesh.square, logit=evidence)), evidence
-        return best
+        if not opinions:
+            return None
+        mesh, logit = max(opinions, key=lambda opinion: opinion[0].square.logit + TURN_WEIGHT * opinion[1])
+        evidence = mesh.square.logit + DETECTOR_WEIGHT * (logit + square.logit)
+        return replace(mesh, square=replace(mesh.square, logit=evidence)) if evidence >= least else None
 
     def _settle(self, pyramid: Pyramid, square: Square) -> Mesh:
         """Follow the mesh to the square that it agrees with, so that it matters little what proposed the face."""
@@ -146,6 +151,10 @@ def _smallest_that_counts(found: list[Mesh]) -> float:
 
 def _is_known(square: Square, found: list[Mesh]) -> bool:
     return any(mesh.square.holds(square.centre) for mesh in found)
+
+
+def _is_second_face(square: Square, first: Square) -> bool:
+    return square.logit >= SECOND_FACE and abs(square.centre - first.centre) > SAME_HEAD * abs(first.edge)
 
 
 def _faces(found: list[Mesh]) -> list[Face]:

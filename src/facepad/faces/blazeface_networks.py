@@ -1,4 +1,4 @@
-"""What MediaPipe's two BlazeFace detectors and its face mesh see in a square of a picture.
+"""What MediaPipe's two BlazeFace detectors and its face mesh see in a part of a picture.
 
 Points are complex numbers, x + iy, so that a rotation and scale is one product.
 """
@@ -10,7 +10,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from facepad.faces.mtcnn import MODELS
+from facepad.faces.face import MODELS
 from facepad.faces.resampling import Pyramid
 from facepad.inference import Session, open_session
 
@@ -23,7 +23,8 @@ MESH_SIZE = 192
 MESH_REACH = 1.5
 """The mesh reads a square of this many times the face's."""
 OUTER_EYE_CORNERS = (33, 263)
-LEAST_LOGIT = -0.8
+LEAST_LOGIT = -1.3
+"""Low, because a small second face often scores little, and every proposal is checked."""
 MOST_PROPOSALS = 12
 FULL_CONTRAST = 50
 """The deviation of levels to which a dark or hazy patch is stretched, by no more than `MOST_GAIN`."""
@@ -36,7 +37,7 @@ class Square:
 
     centre: complex
     edge: complex
-    """The top edge, from the face's own left to right as it is seen: its length is the side, its angle the roll."""
+    """The top edge, which points right for an upright face. Its length is the side, and its angle the roll."""
     logit: float = 0.0
 
     def holds(self, point: complex) -> bool:
@@ -74,20 +75,23 @@ class Networks:
             FULL_RANGE_MULTIPLE * math.ceil(side / abs(pixel) / FULL_RANGE_MULTIPLE - 1e-6)
             for side in (extent.real, extent.imag)
         )
-        (offsets,), (logits,) = self._full_range.run(None, _patch(pyramid, centre, pixel, width, height))
+        patch = _patch(pyramid, centre, pixel, width, height)
+        (offsets,), (logits,) = self._full_range.run(None, _with_all_levels(patch))
         return _squares(offsets, logits, centre + pixel * _grid(width, height, FULL_RANGE_STRIDE), pixel)
 
     def short_range(self, pyramid: Pyramid, centre: complex, edge: complex) -> list[Square]:
         """Faces that take up much of a square."""
         size, pixel = SHORT_RANGE_SIZE, edge / SHORT_RANGE_SIZE
-        (offsets,), (logits,) = self._short_range.run(None, _patch(pyramid, centre, pixel, size, size))
+        patch = _patch(pyramid, centre, pixel, size, size)
+        (offsets,), (logits,) = self._short_range.run(None, _with_full_contrast(patch))
         anchors = np.concatenate([_grid(size, size, stride).repeat(count) for stride, count in SHORT_RANGE_ANCHORS])
         return _squares(offsets, logits, centre + pixel * anchors, pixel)
 
     def mesh(self, pyramid: Pyramid, square: Square) -> Mesh:
         """The 468 points of the face in a square, and the square that they fill."""
         pixel = MESH_REACH * square.edge / MESH_SIZE
-        (found,), (logit,) = self._mesh.run(None, _patch(pyramid, square.centre, pixel, MESH_SIZE, MESH_SIZE))
+        patch = _patch(pyramid, square.centre, pixel, MESH_SIZE, MESH_SIZE)
+        (found,), (logit,) = self._mesh.run(None, _with_full_contrast(patch))
         points = square.centre + pixel * (found[:, :2] @ (1, 1j) - MESH_SIZE * (0.5 + 0.5j))
         left, right = points[list(OUTER_EYE_CORNERS)]
         roll = np.exp(1j * np.angle(right - left))
@@ -101,16 +105,29 @@ def bounds(points: np.ndarray) -> tuple[complex, complex]:
     return corner, complex(points.real.max(), points.imag.max()) - corner
 
 
-def _patch(pyramid: Pyramid, centre: complex, pixel: complex, width: int, height: int) -> dict[str, np.ndarray]:
+def _patch(pyramid: Pyramid, centre: complex, pixel: complex, width: int, height: int) -> np.ndarray:
     origin = centre - pixel * complex(width, height) / 2
     placement = np.array([[pixel.real, -pixel.imag, origin.real], [pixel.imag, pixel.real, origin.imag], [0, 0, 1]])
-    patch = pyramid.sample(placement, (width, height), extend=True)
-    mean, deviation = (value.item() for value in cv2.meanStdDev(patch.reshape(height, -1)))
-    if deviation < FULL_CONTRAST:
-        # The mean nears mid-gray as the gain grows, so that a patch changes smoothly with the light.
-        gain = FULL_CONTRAST / max(deviation, FULL_CONTRAST / MOST_GAIN)
-        patch = cv2.addWeighted(patch, gain, patch, 0, 128 - (128 - mean) / gain - gain * mean)
-    return {"pictures": patch[None]}
+    return pyramid.sample(placement, (width, height), extend=True)
+
+
+def _with_full_contrast(patch: np.ndarray) -> dict[str, np.ndarray]:
+    """A network's input for a patch that is mostly face."""
+    mean, deviation = (value.item() for value in cv2.meanStdDev(patch.reshape(len(patch), -1)))
+    gain = FULL_CONTRAST / np.clip(deviation, FULL_CONTRAST / MOST_GAIN, FULL_CONTRAST)
+    # The mean nears mid-gray as the gain grows, so that a patch changes smoothly with the light.
+    return _stretched(patch, gain, 128 - (128 - mean) / gain - gain * mean)
+
+
+def _with_all_levels(patch: np.ndarray) -> dict[str, np.ndarray]:
+    """A network's input for a whole scene. Going by its deviation would burn out a small face before a plain wall."""
+    darkest, brightest = int(patch.min()), int(patch.max())
+    gain = 255 / max(brightest - darkest, 255 / MOST_GAIN)
+    return _stretched(patch, gain, 127.5 - gain * (darkest + brightest) / 2)
+
+
+def _stretched(patch: np.ndarray, gain: float, offset: float) -> dict[str, np.ndarray]:
+    return {"pictures": (patch if gain == 1 else cv2.addWeighted(patch, gain, patch, 0, offset))[None]}
 
 
 def _grid(width: int, height: int, stride: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from facepad.errors import InputError
-from facepad.faces.alignment import cut_views
+from facepad.faces.alignment import cut_views, is_close
 from facepad.faces.cropping import Cropping
 from facepad.faces.face import Box, Detector, Face, overlap, region
 from facepad.faces.normalisation import as_picture, is_dead, normalise
@@ -36,6 +36,8 @@ class Crop:
     """Why the crop must not be scored."""
     unlit: bool = False
     """The frame fell between two flashes of a lamp that lights every other frame."""
+    close: bool = False
+    """The picture shows little besides the face."""
 
     @property
     def box(self) -> tuple[int, int, int, int] | None:
@@ -73,9 +75,8 @@ class Cropper:
             return Crop(frame, reason=Reason.TOO_DARK if picture.max() < 30 else Reason.NO_FACE)
         face = faces[0]
         crowded = Reason.MULTIPLE_FACES if len(faces) > 1 else None
-        if fault := framing_fault(face, (picture.shape[1], picture.shape[0]), frame.scale) or picture_fault(
-            picture, face, needs_color="color" in self._cropping.channels
-        ):
+        extent, needs_color = (picture.shape[1], picture.shape[0]), "color" in self._cropping.channels
+        if fault := framing_fault(face, extent, frame.scale) or picture_fault(picture, face, needs_color=needs_color):
             return Crop(frame, face=face, reason=crowded or fault)
         cuts = []
         for channel in self._cropping.channels:
@@ -87,8 +88,8 @@ class Cropper:
             on_face = region(plane, _mapped(face.box, to_plane))
             if is_dead(on_face):
                 return Crop(frame, face=face, reason=Reason.DEAD_CHANNEL)
-            cuts.append(cut_views(normalise(plane, on_face, channel), face, self._cropping, to_plane))
-        return Crop(frame, np.concatenate(cuts, axis=-1), face, crowded)
+            cuts.append(cut_views(normalise(plane, on_face, channel), face, self._cropping, to_plane, extent))
+        return Crop(frame, np.concatenate(cuts, axis=-1), face, crowded, close=is_close(face, extent))
 
     def crop_source(
         self, source: Source, max_frames: int, color: ColorOrder | None = None

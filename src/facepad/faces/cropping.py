@@ -15,9 +15,10 @@ Row = tuple[float, float, float]
 
 
 class View(Settings):
-    alignment: Literal["five-point", "lightcnn", "eyes"] = "five-point"
+    alignment: Literal["five-point", "lightcnn", "eyes", "surroundings"] = "five-point"
+    """`surroundings` is not rotated. It is cut off at the picture's edges and stretched, so no pixel is invented."""
     scale: Annotated[float, Field(ge=0.1, le=8)] = 1.3
-    """For five-point alignment, the side of the view in face sides."""
+    """For `five-point` and `surroundings`, the side of the view in face sides."""
     extend: bool = False
     """Repeat the picture's outermost pixels where the view reaches past it. Black there looks like a bezel."""
 

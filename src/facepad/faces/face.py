@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from facepad.errors import InputError
+
+MODELS = Path(__file__).parents[1] / "models"
+"""The folder of the detectors' graphs."""
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in pixels."""

@@ -1,16 +1,13 @@
 """MTCNN (Zhang, Zhang, Li and Qiao 2016) on ONNX Runtime."""
 
 from functools import cached_property
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from facepad.faces.face import SIZEABLE, Box, Face, overlap, sizeable
+from facepad.faces.face import MODELS, SIZEABLE, Box, Face, overlap, sizeable
 from facepad.faces.resampling import Pyramid, upright
 from facepad.inference import Session, open_session
-
-MODELS = Path(__file__).parents[1] / "models"
 
 WINDOW = 12
 """The side of the first stage's window, which moves in steps of two pixels."""

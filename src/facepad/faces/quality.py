@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from facepad.faces.face import Face, overlap, region
+from facepad.faces.monochrome import is_tinted
 
 
 class Reason(StrEnum):
@@ -13,6 +14,7 @@ class Reason(StrEnum):
     MULTIPLE_FACES = "multiple_faces"
     FACE_TOO_SMALL = "face_too_small"
     FACE_CUT_OFF = "face_cut_off"
+    TOO_CLOSE = "too_close"
     NOT_UPRIGHT = "not_upright"
     TOO_DARK = "too_dark"
     TOO_BRIGHT = "too_bright"
@@ -34,11 +36,12 @@ _ADVICE = {
     Reason.MULTIPLE_FACES: "Make sure that only one face is in view.",
     Reason.FACE_TOO_SMALL: "Move closer to the camera.",
     Reason.FACE_CUT_OFF: "Move to the middle, so that your whole face is in view.",
+    Reason.TOO_CLOSE: "Move back, so that your shoulders and the room are in view.",
     Reason.NOT_UPRIGHT: "Turn the picture or the camera, so that your head is upright.",
     Reason.TOO_DARK: "Add light to your face.",
     Reason.TOO_BRIGHT: "Move out of the direct light.",
     Reason.BLURRED: "Hold still, and clean the lens if this goes on.",
-    Reason.NO_COLOR: "Use a colour picture: this one is gray, and the model needs colour.",
+    Reason.NO_COLOR: "Use a colour picture: this one is gray or of one tint, and the model needs colour.",
     Reason.MISSING_CHANNEL: "Give every channel that the model was trained on; `facepad info` lists them.",
     Reason.DEAD_CHANNEL: "A sensor gave no reading of the face. Check that it is on, uncovered and in range.",
     Reason.TOO_FEW_FRAMES: "Stay in view a little longer.",
@@ -82,7 +85,7 @@ def picture_fault(rgb: np.ndarray, face: Face, *, needs_color: bool) -> Reason |
         return Reason.TOO_BRIGHT
     if sharpness(gray) < LEAST_SHARPNESS:
         return Reason.BLURRED
-    if needs_color and cv2.absdiff(probe, cv2.merge([gray] * 3)).mean() < LEAST_CHROMA:
+    if needs_color and (cv2.absdiff(probe, cv2.merge([gray] * 3)).mean() < LEAST_CHROMA or is_tinted(rgb, face)):
         return Reason.NO_COLOR
     return None
 

@@ -70,11 +70,12 @@ def _backdrop(crop: Crop, cropping: Cropping) -> tuple[np.ndarray, list[np.ndarr
         view = crop.pixels[-1]
         picture = view[..., :3] if cropping.channels[0] == "color" else as_picture(view[..., 0])
         return cv2.resize(picture, (PANEL, PANEL)), [upright(PANEL)]
-    views = [placement(crop.face, view, cropping.size) @ upright(cropping.size) for view in cropping.views]
-    widest = max(views, key=np.linalg.det)
-    side = np.sqrt(np.linalg.det(widest))
-    square = upright(side / PANEL, *((widest @ (0.5, 0.5, 1))[:2] - side / 2))
     picture = as_picture(crop.frame.planes[reference_channel(crop.frame)])
+    size, extent = cropping.size, (picture.shape[1], picture.shape[0])
+    views = [placement(crop.face, view, size, extent) @ upright(size) for view in cropping.views]
+    widest = max(views, key=np.linalg.det)
+    side = np.linalg.norm(widest[:2, :2], axis=0).max()
+    square = upright(side / PANEL, *((widest @ (0.5, 0.5, 1))[:2] - side / 2))
     return Pyramid(picture).sample(square, (PANEL, PANEL), 2), [np.linalg.inv(square) @ view for view in views]
 
 

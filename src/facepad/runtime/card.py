@@ -1,17 +1,25 @@
 """The card: everything about a model that is not its graph. It is JSON in the ONNX file's metadata."""
 
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
 from facepad.descriptors import DescriptorName
 from facepad.errors import InputError
-from facepad.faces import Cropping
+from facepad.faces import Cropping, DetectorKind
 from facepad.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 CARD_KEY = "facepad"
+
+_DETECTOR_HEADING = "Face detector: "
+_DETECTOR_TERMS: dict[DetectorKind, str] = {
+    "blazeface": "BlazeFace and the face mesh from MediaPipe, under Apache-2.0.",
+    "mtcnn": "MTCNN, whose weights are not for commercial use. BlazeFace can take its place.",
+    "yunet": "a YuNet file that you supply, under its publisher's terms.",
+    "box": "none, since the caller gives each face's box.",
+}
 
 
 class Pooling(Settings):
@@ -50,9 +58,13 @@ class EvidenceMap(Settings):
 
 
 class Card(Settings):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     recipe_name: str
     threshold: float
+    doubtful_when_close: tuple[float, float] | None = None
+    """Scores between these two give no verdict on a picture that shows little besides the face."""
+    detector: DetectorKind = "mtcnn"
+    """What found the faces that set the threshold. Format 1 had no such key, and its default was MTCNN."""
     cropping: Cropping
     descriptor: DescriptorName | None = None
     pooling: Pooling = Pooling()
@@ -67,6 +79,11 @@ class Card(Settings):
     seed: int = 0
     licences: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+
+    def with_detector(self, detector: DetectorKind) -> Self:
+        """A copy that names this detector, among the licences too."""
+        others = (licence for licence in self.licences if not licence.startswith(_DETECTOR_HEADING))
+        return self.but(detector=detector, licences=(*others, _DETECTOR_HEADING + _DETECTOR_TERMS[detector]))
 
     def public(self) -> dict[str, Any]:
         """The card as plain data, without the fingerprints, which are of no use to a reader."""

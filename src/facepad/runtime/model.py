@@ -4,19 +4,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from facepad.errors import InputError
-from facepad.faces import Box, Crop, Cropper, Reason, open_detector
+from facepad.faces import Box, Crop, Cropper, Reason, detector_kind, open_detector
 from facepad.files import write_atomically
 from facepad.inference import RUNTIME_ERRORS, Device, open_session
 from facepad.media import ColorOrder, Source
-from facepad.runtime.card import CARD_KEY, parse_card
+from facepad.runtime.card import CARD_KEY, Card, parse_card
 from facepad.runtime.decision import PixelBox, decide, pool, undetermined
-from facepad.runtime.modelfile import BUNDLED, read_model
+from facepad.runtime.modelfile import BUNDLED, read_model, with_card
 from facepad.runtime.result import Result
 from facepad.runtime.stream import Stream
+
+if TYPE_CHECKING:
+    import onnx
 
 
 class Model:
@@ -27,7 +31,7 @@ class Model:
         content: bytes,
         *,
         threads: int | None = None,
-        detector: str | Path = "mtcnn",
+        detector: str | Path | None = None,
         device: Device = "cpu",
         origin: str = "model",
     ) -> None:
@@ -40,8 +44,8 @@ class Model:
             raise InputError(f"{origin}: not a whole, self-contained ONNX model ({error})") from None
         self.card = parse_card(card, origin)
         self.outputs = tuple(output.name for output in self._session.get_outputs())
-        self.detector_name = detector
-        self.detector = open_detector(detector)
+        self.detector_name = self.card.detector if detector is None else detector
+        self.detector = open_detector(self.detector_name)
         self._origin = origin
         self._verdict_outputs = ["score", "attack_scores"] if self.card.attack_families else ["score"]
 
@@ -66,6 +70,15 @@ class Model:
         """Write the model file. One that is already there stays whole unless this succeeds."""
         write_atomically(Path(path), self.content)
 
+    def revised(
+        self, card: Card, graph: "bytes | onnx.ModelProto | None" = None, *, threads: int | None = None
+    ) -> "Model":
+        """A model with another card, and perhaps another graph. Its card records the detector in use here."""
+        content = with_card(
+            self.content if graph is None else graph, card.with_detector(detector_kind(self.detector_name))
+        )
+        return Model(content, threads=threads, detector=self.detector_name)
+
     def crop(
         self, source: Source, *, color: ColorOrder | None = None, box: Box | None = None, aligned: bool = False
     ) -> tuple[bool, Iterator[Crop]]:
@@ -77,14 +90,17 @@ class Model:
         """The verdict on one crop."""
         if crop.reason or crop.pixels is None:
             return undetermined(self.card, crop.reason or Reason.NO_FACE, crop.box)
-        return self.verdicts(self.infer(crop.pixels[None], self._verdict_outputs), [crop.box])[0]
+        return self.verdicts(self.infer(crop.pixels[None], self._verdict_outputs), [crop.box], [crop.close])[0]
 
-    def verdicts(self, outputs: dict[str, np.ndarray], boxes: Sequence[PixelBox]) -> list[Result]:
+    def verdicts(
+        self, outputs: dict[str, np.ndarray], boxes: Sequence[PixelBox], close: Sequence[bool]
+    ) -> list[Result]:
         """The verdict for each row of what `infer` gave."""
         branches = outputs.get("attack_scores", np.empty((len(boxes), 0)))
         if outputs["score"].shape != (len(boxes),) or branches.shape != (len(boxes), len(self.card.attack_families)):
             raise InputError(f"{self._origin}: the model's outputs do not match its card.")
-        return [decide(self.card, *row) for row in zip(outputs["score"].tolist(), branches, boxes, strict=True)]
+        rows = zip(outputs["score"].tolist(), branches, boxes, close, strict=True)
+        return [decide(self.card, *row) for row in rows]
 
     def infer(self, crops: np.ndarray, outputs: Sequence[str]) -> dict[str, np.ndarray]:
         """Run the graph on uint8 crops [N, V, S, S, P] and give the named outputs."""
@@ -108,13 +124,13 @@ def load(
     path: str | PathLike[str] | None = None,
     *,
     threads: int | None = None,
-    detector: str | Path = "mtcnn",
+    detector: str | Path | None = None,
     device: Device = "cpu",
 ) -> Model:
     """Load a model file, by default the bundled one.
 
-    `threads` bounds the threads of one check. `detector` is "mtcnn", the path of a YuNet file, or "box" when every
-    check brings its own box.
+    `threads` bounds the threads of one check. `detector` replaces the one on the model's card: "blazeface", "mtcnn",
+    the path of a YuNet file, or "box" when every check brings its own box.
     """
     file = BUNDLED if path is None else Path(path)
     return Model(read_model(file), threads=threads, detector=detector, device=device, origin=str(file))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facepad.errors import InputError, LimitError
-from facepad.runtime.card import CARD_KEY, Card
+from facepad.runtime.card import CARD_KEY, FORMAT, Card
 
 if TYPE_CHECKING:
     import onnx
@@ -23,9 +23,9 @@ def read_model(path: Path) -> bytes:
 
 
 def with_card(graph: "bytes | onnx.ModelProto", card: Card) -> bytes:
-    """The content of a model file: a graph, with this card in place of any that it had."""
+    """The content of a model file: a graph, with this card in today's format in place of any that it had."""
     import onnx
 
     model = onnx.load_from_string(graph) if isinstance(graph, bytes) else graph
-    onnx.helper.set_model_props(model, {CARD_KEY: card.model_dump_json()})
+    onnx.helper.set_model_props(model, {CARD_KEY: card.but(format=FORMAT).model_dump_json()})
     return model.SerializeToString()

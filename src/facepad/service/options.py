@@ -28,7 +28,7 @@ class Options:
 
     adapt: Adapter
     model: Path | None = None
-    detector: str = "mtcnn"
+    detector: str | None = None
     host: str = "127.0.0.1"
     port: int = 8000
     workers: int = 1

@@ -15,7 +15,7 @@ from facepad.evaluation import card_at, fingerprints_of
 from facepad.heads.graph import run_graph
 from facepad.metrics import Rule, Scores, rates
 from facepad.progress import track
-from facepad.runtime import Card, Model, with_card
+from facepad.runtime import Card, Model
 from facepad.training import adaptation_advice as advice
 from facepad.training.captures import Capture, gather_captures, spread
 from facepad.training.correction import fit_correction, raised_threshold
@@ -108,7 +108,7 @@ def adapt_crops(model: Model, captures: Sequence[Capture]) -> Adaptation:
     types = np.array([capture.attack_type for capture in captures], dtype=object)
     before, after = (Scores(each, bona_fide, types).where(aside) for each in (measured.scores, scores))
     card = _card(model.card, threshold, captures, fitted, after)
-    adapted = Model(with_card(signature.followed_by(correction), card), detector=model.detector_name)
+    adapted = model.revised(card, signature.followed_by(correction))
     return Adaptation(adapted, rates(before, earlier), rates(after, threshold), warnings)
 
 

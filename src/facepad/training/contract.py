@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from facepad.faces import Face, View, normalisation, placement, quality
+from facepad.faces import Face, View, alignment, monochrome, normalisation, placement, quality
 from facepad.faces.face import SIZEABLE, TEMPLATE
 from facepad.runtime import Model, decision
 
@@ -35,6 +35,8 @@ def contract_of(model: Model) -> str:
         constants="{\n" + ",\n".join(entries) + "\n}",
         unit_spread=np.linalg.norm(TEMPLATE - TEMPLATE.mean(axis=0)),
         sizeable=SIZEABLE,
+        alignment=alignment,
+        monochrome=monochrome,
         quality=quality,
         normalisation=normalisation,
         decision=decision,
@@ -53,6 +55,7 @@ def _constants(model: Model) -> dict[str, Any]:
             "dtype": onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type).name,
             "shape": ["N", *([kind.shape.dim[1].dim_value] if card.descriptor else cropping.shape)],
         },
+        "detector": card.detector,
         "descriptor": card.descriptor,
         "size": cropping.size,
         "clip": cropping.clip,
@@ -72,7 +75,9 @@ def _constants(model: Model) -> dict[str, Any]:
 
 
 def _view(view: View, size: int) -> dict[str, Any]:
-    """Every alignment as one fit: where it puts an average face's anchors is its template."""
+    """Every rotated view as one fit: where it puts an average face's anchors is its template."""
+    if view.alignment == "surroundings":
+        return {"surroundings": view.scale, "extend": True}
     face = Face.filling((0, 0, 1, 1))
     to_view = np.linalg.inv(placement(face, view, size))
     landmarks = face.landmarks @ to_view[:2, :2].T + to_view[:2, 2]

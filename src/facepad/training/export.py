@@ -20,7 +20,7 @@ from facepad.files import replacing
 from facepad.metrics import Rule, choose_threshold, rates
 from facepad.progress import track
 from facepad.report.wording import percent
-from facepad.runtime import Model, with_card
+from facepad.runtime import Model
 from facepad.training.contract import contract_of
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ def int8_variant(
     picked = np.linspace(0, len(frames) - 1, min(len(frames), RANGE_CROPS)).astype(int)
     crops = (frames[index][0].pixels(frames[index][1]) for index in track(picked, "Measuring ranges", len(picked)))
     graph = quantize(model.content, crops)
-    uncalibrated = Model(with_card(graph, model.card), threads=1, detector=model.detector_name)
+    uncalibrated = model.revised(model.card, graph, threads=1)
     card = calibrated_card(uncalibrated, for_threshold, rule, counted(len(for_threshold), "calibration sample"), jobs)
 
     given, recalibrated = (rates(scores, each) for each in (model.card.threshold, choose_threshold(scores, rule)))
@@ -93,7 +93,7 @@ def int8_variant(
     note = (
         f"Quantised to int8 on {counted(len(picked), 'crop')}. Against the float model under the same rule, {changes}."
     )
-    variant = Model(with_card(graph, card.but(notes=(*card.notes, note))), detector=model.detector_name)
+    variant = uncalibrated.revised(card.but(notes=(*card.notes, note)))
     return Int8Variant(variant, {"given": given, "float": recalibrated, "int8": int8})
 
 

@@ -7,6 +7,7 @@ from facepad.data import Split
 from facepad.data.crops import crop_samples
 from facepad.errors import InputError, require_extra
 from facepad.evaluation import calibrated_card, card_at, fingerprints_of
+from facepad.faces import detector_kind
 from facepad.metrics import Rule
 from facepad.runtime import Calibration, Card, Model, TrainingData, with_card
 from facepad.training.graphs import Stage
@@ -15,14 +16,14 @@ from facepad.training.preparation import Prepared, prepare
 from facepad.training.recipe import Recipe
 from facepad.vocabulary import marks_simulated
 
-MTCNN_LICENCE = "Face detector: MTCNN, whose weights are not for commercial use. A YuNet file can take its place."
 CROSS_VALIDATED = "train and dev, each subject left out in turn"
 
 
-def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path = "mtcnn", jobs: int = -1) -> Model:
+def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path | None = None, jobs: int = -1) -> Model:
     """Fit each stage on `split.train`, and choose settings, the epoch and the threshold on `split.dev`.
 
-    `jobs` is the number of threads that crop and describe faces. Save the model with `Model.save`.
+    `detector` replaces the recipe's. `jobs` is the number of threads that crop and describe faces. Save the model with
+    `Model.save`.
     """
     if recipe.network:
         require_extra("train")
@@ -33,6 +34,8 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path =
             f"Recipe {recipe.name} varies its training pictures in a way that suits single colour frames alone. "
             "Add --set training.augment=jitter, or choose a multi-channel recipe from `facepad recipes`."
         )
+    detector = recipe.detector if detector is None else detector
+    recipe = recipe.but(detector=detector_kind(detector))
     prepared = prepare(recipe, split, detector, jobs)
     stage = None
     if recipe.network:
@@ -42,9 +45,7 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path =
     if stage is None or recipe.head:
         stage = add_head(recipe, prepared, stage, seed, jobs)
 
-    card = _card(recipe, prepared, stage, split.description, seed)
-    if detector == "mtcnn" and not all(item.sample.aligned for item in prepared.train):
-        card = card.but(licences=(*card.licences, MTCNN_LICENCE))
+    card = _card(recipe, prepared, stage, split.description, seed).with_detector(recipe.detector)
     rule = Rule.parse(recipe.threshold)
     if stage.cross_validated:
         card = card_at(card, stage.cross_validated, rule, CROSS_VALIDATED)

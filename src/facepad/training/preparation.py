@@ -32,7 +32,7 @@ class Prepared:
     """The crops end in a depth plane that only the loss sees."""
 
 
-def prepare(recipe: Recipe, split: Split, detector: str | Path = "mtcnn", jobs: int = -1) -> Prepared:
+def prepare(recipe: Recipe, split: Split, detector: str | Path | None = None, jobs: int = -1) -> Prepared:
     samples = split.train + split.dev
     cropping = resolve_cropping(recipe, samples)
     has_depth_targets = (
@@ -44,7 +44,7 @@ def prepare(recipe: Recipe, split: Split, detector: str | Path = "mtcnn", jobs: 
         samples,
         cropping.but(channels=(*cropping.channels, "depth")) if has_depth_targets else cropping,
         max_frames=recipe.pooling.max_frames,
-        detector=detector,
+        detector=recipe.detector if detector is None else detector,
         scenes=recipe.training.augment == "capture",
         jobs=jobs,
     )

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from facepad.errors import InputError
-from facepad.faces import ModelChannel, View
+from facepad.faces import DEFAULT_DETECTOR, DetectorKind, ModelChannel, View
 from facepad.heads import GmmSettings, HeadSettings
 from facepad.metrics import Rule
 from facepad.runtime import Pooling
@@ -63,6 +63,7 @@ class Recipe(Settings):
     threshold: Annotated[str, AfterValidator(lambda text: str(Rule.parse(text)))] = "eer"
     join: bool = False
     """The score is the lower of the network's and the head's, instead of the head's."""
+    detector: DetectorKind = DEFAULT_DETECTOR
     crop: CropTable = CropTable()
     pooling: Pooling = Pooling()
     descriptor: DescriptorTable | None = None
