@@ -33,7 +33,7 @@ TURN_WEIGHT = 3.0
 FIRST_FACE, SECOND_FACE, TURNED_FACE = 5.0, 9.0, 12.0
 """The evidence that a face needs. A false second face would turn a live person away, and every way up that is tried
 gives an animal or a pattern another chance."""
-SAME_HEAD = 0.6
+SAME_HEAD = 0.7
 """In sides of a face: a weaker one this near is the mesh's reading of its temple and hair."""
 
 LANDMARK_POINTS = np.array([[33, 133], [362, 263], [4, 4], [61, 61], [291, 291]])
