@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageCms, ImageFile, ImageOps
 
 from facepad.errors import InputError, LimitError
-from facepad.media import open_recording
+from facepad.media import Limits, open_recording
 from facepad.media.limits import MAX_PICTURE_BYTES
 
 FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "PPM", "GIF"]
@@ -108,6 +108,57 @@ def test_colour_profile_is_applied(format_name, scene):
     assert_shows(saved(scene, format_name, icc_profile=srgb), scene)
 
 
+def test_heic_tagged_as_p3_is_converted():
+    tagged = saved(Image.new("RGB", (64, 64), (200, 100, 80)), "HEIF", color_primaries=12, transfer_characteristics=13)
+    # By the published matrix from Display P3 to sRGB.
+    assert_shows(tagged, np.full((64, 64, 3), (215, 93, 73)), 1.5)
+
+
+def test_heic_tagged_as_hdr_looks_like_such_a_video(scene, encode_video):
+    def tag_as_hlg(stream):
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = 18, 9
+
+    video = encode_video([scene], "matroska", "ffv1", "gbrp10le", prepare=tag_as_hlg)
+    expected = next(open_recording(video).frames).planes["color"]
+    assert np.abs(expected - scene.astype(int)).mean() > 15
+    assert_shows(saved(scene, "HEIF", color_primaries=9, transfer_characteristics=18), expected, 4)
+
+
+def test_a_tiffs_thumbnail_is_not_a_frame(scene):
+    picture, thumbnail = Image.fromarray(scene), Image.new("RGB", (24, 16))
+    assert_shows(saved(picture, "TIFF", save_all=True, append_images=[thumbnail]), scene, 0)
+    assert (
+        len(list(open_recording(saved(picture, "TIFF", save_all=True, append_images=[thumbnail, picture])).frames)) == 2
+    )
+    picture.encoderinfo = {"tiffinfo": {254: 0}}
+    marked_and_first = saved(thumbnail, "TIFF", tiffinfo={254: 1}, save_all=True, append_images=[picture])
+    assert_shows(marked_and_first, scene, 0)
+
+
+def float_tiff(*pages):
+    return cv2.imencodemulti(".tiff", pages, [cv2.IMWRITE_TIFF_COMPRESSION, 1])[1].tobytes()
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_float_tiff(dtype, scene):
+    stored = (scene[..., ::-1] / 255).astype(dtype)
+    assert_shows(float_tiff(stored, stored[::4, ::4]), scene, 0)
+    metres = [stored[..., 0] * 3, stored[..., 1] * 3]
+    frames = open_recording({"depth": float_tiff(*metres)}).frames
+    np.testing.assert_allclose([frame.planes["depth"] for frame in frames], metres, rtol=1e-6)
+    with pytest.raises(LimitError, match="pixels"):
+        open_recording(float_tiff(stored), limits=Limits(pixels=96 * 64))
+    with pytest.raises(InputError, match="cut short"):
+        only_frame(float_tiff(stored)[:-3000])
+
+
+def test_float_planes_that_are_stored_apart_are_refused_and_not_misread(scene):
+    interleaved, apart = (struct.pack("<HHIH", 284, 3, 1, layout) for layout in (1, 2))
+    with pytest.raises(InputError, match="interleaved RGB"):
+        only_frame(float_tiff((scene / 255).astype(np.float32)).replace(interleaved, apart))
+
+
 def test_unusable_profile_is_ignored(scene):
     assert_shows(saved(scene, "PNG", icc_profile=b"not a profile"), scene, 0)
 
@@ -173,12 +224,14 @@ def test_other_formats_are_refused(format_name, scene):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_200_megapixel_jpeg_opens_and_leaves_pillows_limit_as_it_was():
-    limit = Image.MAX_IMAGE_PIXELS
+def test_a_200_megapixel_jpeg_opens_and_leaves_pillows_limit_as_it_was(monkeypatch):
+    limits = set()
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    monkeypatch.setattr(Image, "_decompression_bomb_check", lambda size: limits.add(Image.MAX_IMAGE_PIXELS))
     encoded = cv2.imencode(".jpg", np.full((12240, 16320), 90, np.uint8))[1].tobytes()
     (frame,) = open_recording(encoded).frames
     assert frame.planes["color"].shape == (1530, 2040, 3)
-    assert limit == Image.MAX_IMAGE_PIXELS
+    assert limits | {Image.MAX_IMAGE_PIXELS} == {1000}
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")

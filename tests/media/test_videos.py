@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 from fractions import Fraction
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from facepad.errors import InputError, LimitError
-from facepad.media import find_media, limits, open_recording
+from facepad.media import Limits, find_media, open_recording
 
 LENGTH = 40
 X265 = "log-level=none:pools=none:frame-threads=1:keyint=12:min-keyint=12"
@@ -185,8 +186,48 @@ def test_a_cut_anywhere_never_gives_a_shorter_video(kind, videos):
             last = read(video[:end], max_frames=2)[-1]
         except InputError:
             continue
-        is_whole_stream = kind == "ts" and (end % 188 == 0 or end % 192 == 0)
+        is_whole_stream = kind == "ts" and end % 188 == 0
         assert is_whole_stream or shown_number(last) == LENGTH - 1, end
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("stray", [b"\n", b"\r\n", b"\xff\xa3\x81", bytes(4)])
+def test_a_few_bytes_after_the_end_do_no_harm(kind, stray, videos):
+    assert [shown_number(frame) for frame in read(videos[kind] + stray, max_frames=2)] == [0, LENGTH - 1]
+
+
+@pytest.mark.parametrize("kind", ["h264", "vp9", "mkv"])
+@pytest.mark.parametrize("length", [5, 7, 300])
+def test_a_file_that_states_its_length_may_be_followed_by_anything(kind, length, videos):
+    assert len(read(videos[kind] + b"?" * length)) == LENGTH
+
+
+def test_the_first_chunks_of_a_browsers_recording_are_a_video(videos):
+    # A browser states no size for its clusters.
+    video = re.sub(rb"(\x1f\x43\xb6\x75)[\x40-\x7f].", b"\\1\x7f\xff", videos["browser webm"], flags=re.DOTALL)
+    with av.open(io.BytesIO(video)) as container:
+        before, packet = [packet for packet in container.demux() if packet.size][29:31]
+    # A packet's place is that of its block's four-byte header. Chromium's chunks end on the next block's first byte.
+    chunk_end = before.pos + 4 + before.size + 1
+    assert video[chunk_end - 1] == 0xA3
+    assert [shown_number(frame) for frame in read(video[:chunk_end])] == list(range(30))
+    for end in range(chunk_end + 4, packet.pos + 4 + packet.size):
+        with pytest.raises(InputError, match="cut short"):
+            read(video[:end], max_frames=1)
+
+
+def test_a_fragment_that_has_begun_must_be_whole(videos):
+    video = videos["h264 fragmented"]
+    for end in range(video.rindex(b"moof") + 1, video.rindex(b"mdat") + 12):
+        with pytest.raises(InputError, match="cut short"):
+            read(video[:end], max_frames=1)
+
+
+@pytest.mark.parametrize("kind", ["h264", "h264 fragmented", "vp9", "browser webm", "flv", "ts"])
+def test_a_clock_may_start_late(kind, numbered, encode_video):
+    two_hours = 2 * 3600 * 25
+    frames = read(encode_video(numbered, stamps=range(two_hours, two_hours + LENGTH), **KINDS[kind]), max_frames=2)
+    assert [(shown_number(frame), round(frame.time, 2)) for frame in frames] == [(0, 0), (39, 1.56)]
 
 
 def test_mp4_cut_between_two_frames_is_refused(numbered, encode_video, tmp_path):
@@ -239,10 +280,9 @@ def test_duration_limit_holds_with_or_without_a_header(settings, numbered, encod
         open_recording(video)
 
 
-def test_frame_limit(videos, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FRAMES", LENGTH - 1)
+def test_frame_limit(videos):
     with pytest.raises(LimitError, match="frames"):
-        open_recording(videos["h264"])
+        open_recording(videos["h264"], limits=Limits(frames=LENGTH - 1))
 
 
 @pytest.mark.parametrize("side", [7000, 16000])

@@ -2,9 +2,11 @@
 
 from facepad.media.folders import find_media
 from facepad.media.frames import ColorOrder, Frame
+from facepad.media.limits import DEFAULT_LIMITS, Limits
 from facepad.media.live import live_frames
 from facepad.media.recordings import Recording, Source, open_recording, stored_markers
 
 __all__ = [
-    "ColorOrder", "Frame", "Recording", "Source", "find_media", "live_frames", "open_recording", "stored_markers",
+    "DEFAULT_LIMITS", "ColorOrder", "Frame", "Limits", "Recording", "Source", "find_media", "live_frames",
+    "open_recording", "stored_markers",
 ]  # fmt: skip

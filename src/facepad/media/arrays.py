@@ -7,9 +7,9 @@ from math import prod
 import numpy as np
 
 from facepad.errors import InputError
-from facepad.media import limits
 from facepad.media.content import CUT_SHORT, Content, open_content, size_of
 from facepad.media.frames import Decoding, Plane, Track
+from facepad.media.limits import check_limit
 from facepad.media.planes import as_plane
 from facepad.threads import READING_NPY
 
@@ -46,8 +46,8 @@ class Layout:
                 "first or last, and for a video the frames before all else."
             )
         length = shape[0] if is_stack else 1
-        limits.check_limit(sides[0] * sides[1], limits.MAX_PIXELS, "pixels")
-        limits.check_length(length)
+        check_limit(sides[0] * sides[1], decoding.limits.pixels, "pixels")
+        decoding.limits.check_length(length)
         return cls(is_stack, length, planes_first)
 
     def plane(self, array: np.ndarray, position: int, decoding: Decoding) -> Plane:

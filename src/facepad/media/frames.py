@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from PIL import Image
 
-from facepad.errors import InputError
+from facepad.errors import InputError, LimitError
+from facepad.media.limits import DEFAULT_LIMITS, Limits
 from facepad.vocabulary import Channel
 
 ColorOrder = Literal["rgb", "bgr"]
@@ -53,6 +55,7 @@ class Decoding:
     channel: Channel
     color: ColorOrder | None = None
     reduce: bool = True
+    limits: Limits = DEFAULT_LIMITS
 
     def reduction(self, width: int, height: int) -> int:
         """The factor to shrink by. JPEG offers these three for free; the rest follow so that formats agree."""
@@ -68,6 +71,8 @@ def naming(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"Cannot use {name}: {error}") from error
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise LimitError(f"Cannot use {name}: it has more pixels than Pillow allows. Use a smaller copy.") from error
     except Exception as error:
         # On damaged files the decoders raise nearly every built-in type, from SyntaxError to KeyError.
         cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")

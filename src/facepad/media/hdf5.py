@@ -131,7 +131,7 @@ def _times(dataset: h5py.Dataset, length: int) -> np.ndarray | None:
 
 def _preprocessed_wmca_track(content: Content, paths: dict[int, str], decoding: Decoding) -> Track:
     numbers = np.array(sorted(paths))
-    limits.check_length(len(numbers))
+    decoding.limits.check_length(len(numbers))
     decoding = replace(decoding, color="rgb")
 
     def read(positions: Sequence[int]) -> Iterator[Plane]:

@@ -1,5 +1,7 @@
 """How large an input may be. Sizes are checked from headers, before any pixel is decoded."""
 
+from dataclasses import dataclass
+
 from facepad.errors import InputError, LimitError
 
 MAX_PICTURE_BYTES = 256 * 2**20
@@ -29,7 +31,24 @@ def check_limit(amount: float, limit: int, unit: str) -> None:
         raise LimitError(f"it has {amount:,.0f} {unit}, past the limit of {limit:,}. Use a smaller or shorter copy.")
 
 
-def check_length(frames: int) -> None:
-    if frames == 0:
-        raise InputError("it holds no frames, so it is empty or cut short. Record or save it again.")
-    check_limit(frames, MAX_FRAMES, "frames")
+@dataclass(frozen=True)
+class Limits:
+    """The limits that a caller may tighten. The defaults suit one's own files."""
+
+    pixels: int = MAX_PIXELS
+    jpeg_pixels: int = MAX_JPEG_PIXELS
+    video_pixels: int = MAX_VIDEO_PIXELS
+    animation_pixels: int = MAX_ANIMATION_PIXELS
+    frames: int = MAX_FRAMES
+    seconds: int = MAX_SECONDS
+
+    def check_length(self, frames: int) -> None:
+        if frames == 0:
+            raise InputError("it holds no frames, so it is empty or cut short. Record or save it again.")
+        check_limit(frames, self.frames, "frames")
+
+    def check_animation(self, pixels: int) -> None:
+        check_limit(pixels, self.animation_pixels, "pixels in all its frames")
+
+
+DEFAULT_LIMITS = Limits()

@@ -110,15 +110,18 @@ def _camera_captures(number: int) -> _Captures:
 def _stream_captures(url: str) -> _Captures:
     import av
 
-    from facepad.media.video_frames import DECODER_OPTIONS, FrameConverter, video_stream
+    from facepad.media.video_frames import FrameConverter, decoder_options, video_stream
 
     # FFmpeg's own time-out only frees this thread: the caller has given up by then.
     timeout = limits.STREAM_TIMEOUT_SECONDS + _CLOSING_SECONDS
     options = _RTSP_OPTIONS if urlsplit(url).scheme.startswith("rtsp") else _STREAM_OPTIONS
+    decoding = Decoding("color")
     try:
-        with av.open(url, options=DECODER_OPTIONS, container_options=options, timeout=timeout) as container:
-            stream = video_stream(container)
-            converter = FrameConverter(stream, Decoding("color"))
+        with av.open(
+            url, options=decoder_options(decoding.limits), container_options=options, timeout=timeout
+        ) as container:
+            stream = video_stream(container, decoding.limits)
+            converter = FrameConverter(stream, decoding)
             # An MJPEG stream ends on the boundary of a part that never comes.
             with suppress(av.InvalidDataError) if container.format.name == "mpjpeg" else nullcontext():
                 for packet in container.demux(stream):

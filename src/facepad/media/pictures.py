@@ -3,19 +3,19 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from importlib import import_module
 
-import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageSequence
+from PIL.JpegImagePlugin import JpegImageFile
 
 from facepad.errors import InputError
-from facepad.media import limits
+from facepad.media import jpeg, tiff
+from facepad.media.color_tags import tagged_in_srgb
 from facepad.media.content import CUT_SHORT, Content, open_content, size_of
 from facepad.media.frames import Decoding, Plane, Track
-from facepad.media.pillow_limit import room_for_large_jpegs
+from facepad.media.limits import MAX_PICTURE_BYTES, MAX_SLOW_PIXELS, Limits, check_limit
 from facepad.media.planes import as_plane, check_sixteen_bit_range, upright
 from facepad.media.profiles import in_srgb, is_srgb
 
@@ -33,46 +33,46 @@ PICTURE_READERS = {
 }
 # Their further pictures are previews, depth maps and gain maps of the main one.
 _SINGLE_PICTURE_FORMATS = ("MPO", "HEIF")
-# Despite their names, these set only the scale.
-_REDUCED_BY = {
-    1: 0,
-    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
-    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
-    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
-}
 
 
 def picture_track(content: Content, format_name: str, decoding: Decoding) -> Track:
-    limits.check_limit(size_of(content), limits.MAX_PICTURE_BYTES, "bytes")
+    check_limit(size_of(content), MAX_PICTURE_BYTES, "bytes")
     with open_content(content) as file:
         encoded = file.read()
+    if format_name == "jpeg":
+        return _jpeg_track(encoded, decoding)
     module, reader = PICTURE_READERS[format_name]
     stream = io.BytesIO(encoded)
-    with room_for_large_jpegs() if format_name == "jpeg" else nullcontext():
+    try:
         image = getattr(import_module(module), reader)(stream)
+    except SyntaxError:
+        # Pillow's only float mode is 32-bit gray.
+        if format_name == "tiff" and (track := tiff.float_track(encoded, decoding)):
+            return track
+        raise
     # Pillow takes zeros for picture data, drops a GIF's lost frames, and any program can tell it to accept stumps.
     if not _has_ending(encoded, format_name, stream.tell()):
         raise InputError(CUT_SHORT)
-    if format_name != "jpeg":
-        return image_track(image, decoding)
+    return image_track(image, decoding)
 
-    limits.check_limit(image.width * image.height, limits.MAX_JPEG_PIXELS, "pixels")
-    factor = decoding.reduction(*image.size)
-    if decoding.channel == "color" and image.mode == "RGB" and is_srgb(image.info.get("icc_profile")):
-        pixels = upright(_decode_plain_jpeg(encoded, factor), _orientation(image))
-    else:
+
+def _jpeg_track(encoded: bytes, decoding: Decoding) -> Track:
+    header = jpeg.read_header(encoded)
+    check_limit(header.width * header.height, decoding.limits.jpeg_pixels, "pixels")
+    factor = decoding.reduction(header.width, header.height)
+    mode, profile = header.metadata.mode, header.metadata.info.get("icc_profile")
+    if mode == "CMYK":
+        # OpenCV would convert it without its profile.
+        image = JpegImageFile(io.BytesIO(encoded))
         image.draft(None, (image.width // factor, image.height // factor))
-        pixels, _ = _decode(image, replace(decoding, reduce=False))
+        pixels = np.asarray(in_srgb(image, profile if decoding.channel == "color" else None))
+    else:
+        pixels = jpeg.decode(encoded, factor, is_gray=mode == "L")
+        if decoding.channel == "color" and not (mode == "RGB" and is_srgb(profile)):
+            pixels = np.asarray(in_srgb(Image.fromarray(pixels), profile))
+    pixels, _ = as_plane(pixels, replace(decoding, color="rgb", reduce=False))
+    pixels = upright(pixels, _orientation(header.metadata))
     return Track(lambda positions: ((pixels, factor) for _ in positions), 1, is_video=False)
-
-
-def _decode_plain_jpeg(encoded: bytes, factor: int) -> np.ndarray:
-    """The commonest input. OpenCV decodes straight into an array, which spares Pillow's copies: a third of the time."""
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCED_BY[factor]
-    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
-    if pixels is None:
-        raise InputError(CUT_SHORT)
-    return pixels
 
 
 def _orientation(image: Image.Image) -> object:
@@ -81,35 +81,39 @@ def _orientation(image: Image.Image) -> object:
 
 def image_track(image: Image.Image, decoding: Decoding) -> Track:
     """An animation or a multi-page TIFF is a video."""
-    _check_size(image)
-    length = 1 if image.format in _SINGLE_PICTURE_FORMATS else getattr(image, "n_frames", 1)
-    limits.check_length(length)
-    limits.check_limit(length * image.width * image.height, limits.MAX_ANIMATION_PIXELS, "pixels in all its frames")
+    _check_size(image, decoding.limits)
+    stored = 1 if image.format in _SINGLE_PICTURE_FORMATS else getattr(image, "n_frames", 1)
+    decoding.limits.check_length(stored)
+    pages: Sequence[int] = range(stored)
+    if image.format == "TIFF" and stored > 1:
+        pages = tiff.frame_pages(page.getexif() for page in ImageSequence.Iterator(image))
+        image.seek(pages[0])
+        _check_size(image, decoding.limits)
+    decoding.limits.check_animation(len(pages) * image.width * image.height)
 
     def read(positions: Sequence[int]) -> Iterator[Plane]:
         for position in positions:
-            if length > 1:
-                image.seek(position)
-                _check_size(image)
+            if stored > 1:
+                image.seek(pages[position])
+                _check_size(image, decoding.limits)
             yield _decode(image, decoding)
 
-    return Track(read, length, is_video=length > 1)
+    return Track(read, len(pages), is_video=len(pages) > 1)
 
 
 def _has_ending(encoded: bytes, format_name: str, header_end: int) -> bool:
     if format_name == "gif":
         return encoded.rstrip(b"\0\r\n").endswith(b"\0;")
-    # Searched for, since phones append further data. A JPEG's header may hold a thumbnail with an ending of its own.
-    ending = {"jpeg": b"\xff\xd9", "png": b"IEND"}.get(format_name)
-    return ending is None or encoded.rfind(ending) >= header_end
+    # Searched for, since phones append further data.
+    return format_name != "png" or encoded.rfind(b"IEND") >= header_end
 
 
-def _check_size(image: Image.Image) -> None:
+def _check_size(image: Image.Image, limits: Limits) -> None:
     if 0 in image.size:
         raise InputError("it has no pixels.")
-    limits.check_limit(image.width * image.height, limits.MAX_PIXELS, "pixels")
+    check_limit(image.width * image.height, limits.pixels, "pixels")
     if any(tile.codec_name in Image.DECODERS for tile in getattr(image, "tile", ())):
-        limits.check_limit(image.width * image.height, limits.MAX_SLOW_PIXELS, "pixels in a rare encoding")
+        check_limit(image.width * image.height, MAX_SLOW_PIXELS, "pixels in a rare encoding")
 
 
 def _decode(image: Image.Image, decoding: Decoding) -> Plane:
@@ -121,7 +125,7 @@ def _decode(image: Image.Image, decoding: Decoding) -> Plane:
         pixels, factor = as_plane(np.asarray(image), decoding)
         return upright(pixels, orientation), factor
 
-    profile = image.info.get("icc_profile") if decoding.channel == "color" else None
+    stated = image.info if decoding.channel == "color" else {}
     if image.mode == "P":
         image = image.convert("RGBA")
     if image.mode not in ("RGB", "L", "CMYK"):
@@ -131,6 +135,8 @@ def _decode(image: Image.Image, decoding: Decoding) -> Plane:
             raise InputError(f"it has several 16-bit planes. Save {decoding.channel} as one 16-bit gray plane.")
         check_sixteen_bit_range(int(np.max(image.getextrema())) * 256 + 255)
     factor = decoding.reduction(*image.size)
-    image = in_srgb(image.reduce(factor) if factor > 1 else image, profile)
+    image = in_srgb(image.reduce(factor) if factor > 1 else image, stated.get("icc_profile"))
+    if "nclx_profile" in stated and not stated.get("icc_profile"):
+        image = tagged_in_srgb(image, stated["nclx_profile"])
     pixels, _ = as_plane(np.asarray(image), replace(decoding, reduce=False))
     return upright(pixels, orientation), factor

@@ -12,6 +12,7 @@ from facepad.errors import InputError
 from facepad.media.arrays import array_track, npy_track
 from facepad.media.content import format_of
 from facepad.media.frames import ColorOrder, Decoding, Frame, Plane, Track, naming
+from facepad.media.limits import DEFAULT_LIMITS, Limits
 from facepad.media.pairing import pair_frames
 from facepad.media.pictures import PICTURE_READERS, image_track, picture_track
 from facepad.vocabulary import CHANNELS, Channel
@@ -35,6 +36,7 @@ def open_recording(
     max_frames: int | None = None,
     run: int = 1,
     reduce: bool = True,
+    limits: Limits = DEFAULT_LIMITS,
 ) -> Recording:
     """Open a picture, video or array, or one for each channel. A bare source is the colour channel.
 
@@ -51,7 +53,7 @@ def open_recording(
     tracks = {}
     for channel, given in sources.items():
         with naming(names[channel]):
-            tracks[channel] = _track(given, Decoding(channel, color, reduce))
+            tracks[channel] = _track(given, Decoding(channel, color, reduce, limits))
     with naming(" with ".join(names.values())):
         paired = pair_frames(tracks)
     first = next(iter(tracks))

@@ -5,11 +5,12 @@ from dataclasses import replace
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from facepad.errors import InputError
-from facepad.media import limits
+from facepad.media.color_tags import HDR_CURVES, TO_SRGB
 from facepad.media.frames import Decoding, Plane
+from facepad.media.limits import Limits, check_limit
 from facepad.media.planes import as_plane, reduced_size, upright
 
 # The signs of a display matrix's upper left 2x2, as the EXIF orientation that means the same.
@@ -22,19 +23,20 @@ _ORIENTATIONS: dict[tuple[int, ...], int] = {
     (0, -1, -1, 0): 7,
     (0, -1, 1, 0): 8,
 }
-_HDR_CURVES = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
-
-# FFmpeg decodes a frame before its size can be checked here. The margin lets that check name most sizes.
-DECODER_OPTIONS = {"max_pixels": str(2 * limits.MAX_VIDEO_PIXELS)}
 
 
-def video_stream(container: InputContainer) -> av.VideoStream:
+def decoder_options(limits: Limits) -> dict[str, str]:
+    # FFmpeg decodes a frame before its size can be checked here. The margin lets that check name most sizes.
+    return {"max_pixels": str(2 * limits.video_pixels)}
+
+
+def video_stream(container: InputContainer, limits: Limits) -> av.VideoStream:
     """The first video track that is not cover art."""
     for stream in container.streams.video:
         if not stream.disposition & av.stream.Disposition.attached_pic:
             if (decoder := stream.codec_context) is None:
                 raise InputError("its video codec is not one that facepad reads. Encode it as H.264.")
-            limits.check_limit(decoder.width * decoder.height, limits.MAX_VIDEO_PIXELS, "pixels a frame")
+            check_limit(decoder.width * decoder.height, limits.video_pixels, "pixels a frame")
             return stream
     raise InputError("it has no video track.")
 
@@ -43,7 +45,7 @@ class FrameConverter:
     """Sets up a stream's decoder, and makes its frames upright planes with square pixels."""
 
     def __init__(self, stream: av.VideoStream, decoding: Decoding) -> None:
-        stream.codec_context.options.update(DECODER_OPTIONS)
+        stream.codec_context.options.update(decoder_options(decoding.limits))
         stream.codec_context.thread_count = 1
         self._decoding = decoding
         self._pixel_aspect = stream.sample_aspect_ratio or 1
@@ -54,18 +56,17 @@ class FrameConverter:
         if self._orientation is None:
             self._orientation = _orientation(frame)
         width = max(1, round(frame.width * self._pixel_aspect))
-        limits.check_limit(width * frame.height, limits.MAX_VIDEO_PIXELS, "pixels a frame")
+        check_limit(width * frame.height, self._decoding.limits.video_pixels, "pixels a frame")
         factor = self._decoding.reduction(width, frame.height)
         # Read as if they were sRGB, the HDR videos that phones take by default look washed out.
-        is_hdr = self._decoding.channel == "color" and frame.color_trc in _HDR_CURVES
+        is_hdr = self._decoding.channel == "color" and frame.color_trc in HDR_CURVES
         converted = self._reformatter.reformat(
             frame,
             *reduced_size(width, frame.height, factor),
             format=self._pixel_format(frame.format),
             interpolation="AREA",
-            dst_color_trc=ColorTrc.IEC61966_2_1 if is_hdr else None,
-            dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,
             threads=1,
+            **(TO_SRGB if is_hdr else {}),
         )
         pixels, _ = as_plane(converted.to_ndarray(), replace(self._decoding, color="rgb", reduce=False))
         return upright(pixels, self._orientation), factor

@@ -12,11 +12,11 @@ import numpy as np
 from av.container import InputContainer
 
 from facepad.errors import InputError, LimitError
-from facepad.media import limits
 from facepad.media.containers import is_whole
 from facepad.media.content import CUT_SHORT, Content, open_content
 from facepad.media.frames import Decoding, Plane, Track
-from facepad.media.video_frames import DECODER_OPTIONS, FrameConverter, video_stream
+from facepad.media.limits import Limits, check_limit
+from facepad.media.video_frames import FrameConverter, decoder_options, video_stream
 
 # These store frames in the order of decoding, without the times at which to show them.
 _UNTIMED_DEMUXERS = ("avi", "asf", "mpeg")
@@ -36,16 +36,19 @@ class _Index:
 
 
 def video_track(content: Content, demuxer: str, decoding: Decoding) -> Track:
-    with _opened(content, demuxer) as (container, stream):
-        limits.check_limit((container.duration or 0) / av.time_base, limits.MAX_SECONDS, "seconds")
-        index = _index(container, stream, demuxer)
+    limits = decoding.limits
+    with _opened(content, demuxer, limits) as (container, stream):
+        # Matroska's duration is the time at which it ends, and a clock need not start at zero.
+        stated = (container.duration or 0) - max(container.start_time or 0, 0)
+        check_limit(stated / av.time_base, limits.seconds, "seconds")
+        index = _index(container, stream, demuxer, limits)
         times = (index.stamps - index.stamps[0]) * float(stream.time_base or 0)
-    limits.check_limit(times[-1], limits.MAX_SECONDS, "seconds")
-    if not is_whole(content, demuxer):
+    check_limit(times[-1], limits.seconds, "seconds")
+    if not is_whole(content, demuxer, limits):
         raise InputError(CUT_SHORT)
 
     def read(positions: Sequence[int]) -> Iterator[Plane]:
-        with _opened(content, demuxer) as (container, stream):
+        with _opened(content, demuxer, limits) as (container, stream):
             converter = FrameConverter(stream, decoding)
             # Decoders paint over damage unless told not to. H.264's marks the frame, and if told would also
             # balk at starting from some key frames.
@@ -60,7 +63,7 @@ def video_track(content: Content, demuxer: str, decoding: Decoding) -> Track:
 
 
 @contextmanager
-def _opened(content: Content, demuxer: str) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+def _opened(content: Content, demuxer: str, limits: Limits) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     # FFmpeg gets an open file, one demuxer and no protocol, so nothing in the file can make it open anything else.
     with (
         open_content(content) as file,
@@ -69,16 +72,16 @@ def _opened(content: Content, demuxer: str) -> Iterator[tuple[InputContainer, av
             "r",
             format=demuxer,
             container_options={"protocol_whitelist": "none", "format_whitelist": demuxer},
-            options=DECODER_OPTIONS,
+            options=decoder_options(limits),
         ) as container,
     ):
-        stream = video_stream(container)
+        stream = video_stream(container, limits)
         if not stream.codec_context.width:
-            raise LimitError(f"its frame size is missing or past the limit of {limits.MAX_VIDEO_PIXELS:,} pixels.")
+            raise LimitError(f"its frame size is missing or past the limit of {limits.video_pixels:,} pixels.")
         yield container, stream
 
 
-def _index(container: InputContainer, stream: av.VideoStream, demuxer: str) -> _Index:
+def _index(container: InputContainer, stream: av.VideoStream, demuxer: str, limits: Limits) -> _Index:
     counted = demuxer in _UNTIMED_DEMUXERS and stream.codec_context.has_b_frames
     stamps, key_stamps, key_numbers = array("q"), array("q"), array("q")
     packets, seconds = 0, 0.0
@@ -98,7 +101,7 @@ def _index(container: InputContainer, stream: av.VideoStream, demuxer: str) -> _
             if key_stamps and stamp >= key_stamps[0] and not packet.is_discard:
                 stamps.append(stamp)
         packets += 1
-        limits.check_limit(packets, limits.MAX_FRAMES, "frames or more")
+        check_limit(packets, limits.frames, "frames or more")
     if _ends_early(container, stream, demuxer, packets, seconds):
         raise InputError(CUT_SHORT)
     limits.check_length(len(stamps))
