@@ -8,10 +8,12 @@ import stat
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from toys import jpeg, live, screen, tint_model, write_captures, write_video
 
+from facepad.cli import main
 from facepad.report import annotation
 
 COMMAND = [sys.executable, "-m", "facepad"]
@@ -40,6 +42,24 @@ def test_any_name_is_checked_annotated_and_explained(run, name):
     assert (row["path"], row["verdict"]) == (str(Path("é 图", name)), "attack")
     assert run("explain", Path("é 图", name), "-m", "tint.onnx", "-o", "出 力/何故.png")[0] == 0
     assert {file.name for file in Path("出 力").iterdir()} == {f"{Path(name).stem}-checked.jpg", "何故.png"}
+
+
+def test_the_longest_names_are_annotated_each_under_its_own(run):
+    names = [f"{'顔' * 83}{number}.jpg" for number in range(2)]
+    for name in names:
+        Path(name).write_bytes(jpeg(live()))
+    assert run("check", *names, "live.jpg", "-m", "tint.onnx", "--annotate", "out")[0] == 0
+    assert len(list(Path("out").glob("*-checked*.jpg"))) == 3
+
+
+def test_wildcards_are_expanded_on_windows(monkeypatch, capsys):
+    Path("screen.jpg").write_bytes(jpeg(screen()))
+    monkeypatch.setattr("typer.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["facepad", "check", "*.jpg", "-m", "tint.onnx", "--json"])
+    with pytest.raises(SystemExit):
+        main()
+    rows = map(json.loads, capsys.readouterr().out.splitlines())
+    assert {row["path"]: row["verdict"] for row in rows} == {"live.jpg": "bona_fide", "screen.jpg": "attack"}
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])

@@ -69,12 +69,13 @@ def _facepad(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    command = next(iter(sys.argv[1:] if arguments is None else arguments), None)
     prepare_terminal()
     # Collecting the libraries' objects on the way out took a fifth of the time of checking one picture.
     atexit.register(gc.freeze)
     try:
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="facepad")
+        # Typer expands wildcards on Windows, but only when it reads the command line itself.
+        build_app(command)(arguments, prog_name="facepad")
     except KeyboardInterrupt:
         sys.exit(130)
     except FacepadError as error:

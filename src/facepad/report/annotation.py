@@ -1,5 +1,6 @@
 """Drawing verdicts on copies of pictures and videos."""
 
+import os
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,8 @@ from facepad.runtime import Result, Verdict
 
 COLORS = {Verdict.BONA_FIDE: (0, 125, 70), Verdict.ATTACK: (200, 30, 40), Verdict.UNDETERMINED: (160, 100, 0)}
 _MILLISECONDS = Fraction(1, 1000)
+# File systems allow names of 255 bytes, and a mark, a number and a suffix must fit in too.
+_LONGEST_STEM_BYTES = 230
 
 
 def caption(result: Result) -> str:
@@ -60,8 +63,11 @@ def annotate_copy(source: Source, result: Result, folder: Path, name: Path) -> P
 
 
 def unused_path(original: Path, mark: str, suffix: str) -> Path:
-    numbered = (original.with_name(f"{original.stem}-{mark}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
-    return next(path for path in numbered if not path.exists())
+    stem = original.stem
+    while len(os.fsencode(stem)) > _LONGEST_STEM_BYTES:
+        stem = stem[:-1]
+    numbered = (original.with_name(f"{stem}-{mark}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
+    return next(path for path in numbered if not os.path.lexists(path))
 
 
 def _write_video(path: Path, recording: Recording, result: Result) -> None:
