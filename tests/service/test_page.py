@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import shutil
 from pathlib import Path
 
 import av
@@ -11,17 +10,14 @@ import cv2
 import numpy as np
 import pytest
 import toys
+from browser import chromium
 from PIL import Image
+from playwright.sync_api import expect
 
 from facepad.runtime import load
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
 expect.set_options(timeout=30_000)
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-FLAGS += ["--disable-component-update", "--disable-sync", "--use-fake-device-for-media-stream"]
 DESKTOP, PHONE = {"width": 1200, "height": 800}, {"width": 360, "height": 740}
 MARKUP = "<img src=x onerror=alert(1)><b>.jpg"
 
@@ -44,9 +40,8 @@ def film(path, picture):
 
 @pytest.fixture(scope="module")
 def browser(webcam_file):
-    with playwright.sync_playwright() as driver:
-        flags = [*FLAGS, f"--use-file-for-fake-video-capture={webcam_file}"]
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+    with chromium("--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={webcam_file}") as browser:
+        yield browser
 
 
 @pytest.fixture
