@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -32,6 +32,8 @@ class Table:
     lines: list[int]
     """The line of the file, from 1, on which each row starts."""
     delimiter: str
+    headings: dict[str, str] = field(default_factory=dict)
+    """Each column's header as it was typed."""
 
     @cached_property
     def rows(self) -> list[dict[str, str]]:
@@ -119,10 +121,11 @@ def parse_table(text: str, known_columns: Collection[str], name: str) -> Table |
             line = title_lines + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: {error}. Look for a stray quotation mark.") from None
-    columns = [as_word(_unguarded(header[index])) for index in named]
+    typed = [_unguarded(header[index]) for index in named]
+    columns = list(map(as_word, typed))
     if repeated := [column for column, count in Counter(columns).items() if count > 1]:
         raise InputError(f"{name}, line {title_lines + 1}: two columns are called '{repeated[0]}'. Rename one.")
-    return Table(columns, cells, lines, delimiter)
+    return Table(columns, cells, lines, delimiter, dict(zip(columns, typed, strict=True)))
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import Literal, get_args
+from unicodedata import normalize
 
 Channel = Literal["color", "depth", "infrared", "thermal"]
 CHANNELS: tuple[Channel, ...] = get_args(Channel)
@@ -26,8 +27,8 @@ _WORDS_OF_FAMILY = {
 
 
 def as_word(text: str) -> str:
-    """Fold case, spaces and hyphens: ' Bona-Fide' becomes 'bona_fide'."""
-    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+    """Fold case, spaces, hyphens and the two ways to write an accent: ' Bona-Fide' becomes 'bona_fide'."""
+    return re.sub(r"[\s_-]+", "_", normalize("NFC", text.strip().casefold()))
 
 
 def known_family(attack_type: str) -> str | None:

@@ -28,6 +28,15 @@ def test_the_threshold_comes_from_dev(run, tmp_path):
     assert "Scores of eval.txt" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
+def test_what_was_assumed_in_reading_is_among_the_warnings(run, tmp_path):
+    (tmp_path / "bare.txt").write_text("1 0.9\n0 0.1\n0 inf\n")
+    infinite, guessed, *_ = json.loads(run(str(tmp_path / "bare.txt"), "--json")[1])["warnings"]
+    assert infinite.startswith("Infinite scores")
+    assert guessed.startswith("bare.txt has no header, so its label 1 is taken as bona fide")
+    for arguments in (["bare.txt", "--bona-fide-label", "1"], ["dev.txt"]):
+        assert "no header" not in run(*arguments, "--json")[1]
+
+
 def test_the_table_keeps_labels_as_text(run):
     status, out, _ = run("eval.csv", "--bona-fide-label", "0", "--at", "threshold=3.5")
     assert status == 0

@@ -12,7 +12,7 @@ from facepad.metrics import Scores, summarize
 from facepad.report import write_report
 from facepad.report.curves import det_figure, histogram_figure
 from facepad.report.examples import Examples, confusion_matrix
-from facepad.report.plotting import as_svg
+from facepad.report.figure_files import rendered
 from facepad.report.scatters import branch_figures
 from facepad.report.wording import percent
 
@@ -64,7 +64,7 @@ def test_a_full_report_is_self_contained_and_keeps_text_as_text(tmp_path):
     [
         ([0.9, 0.1], ["", ""], "says nothing about security"),
         ([0.7, 0.7], ["print", "print"], "2 got through"),
-        ([np.nan, np.nan], ["", "print"], "1 bona fide and 1 attack samples got no score"),
+        ([np.nan, np.nan], ["", "print"], "0 taken for an attack, and 1 with no score"),
     ],
 )
 def test_an_absent_class(tmp_path, score, types, sentence):
@@ -83,7 +83,7 @@ def test_the_det_dot_sits_at_the_rates_of_the_threshold():
     figure = det_figure({"both": scores, "one class": scores.where(scores.bona_fide)}, threshold=4)
     (dot,) = [line for line in figure.axes[0].lines if line.get_marker() == "o"]
     assert dot.get_xydata()[0] == pytest.approx([NormalDist().inv_cdf(0.25)] * 2)
-    assert b"one class" not in as_svg(figure)
+    assert b"one class" not in rendered(figure, "svg")
 
 
 def test_a_far_outlier_does_not_flatten_the_histogram():

@@ -8,6 +8,7 @@ import typer
 from facepad.cli.console import console, plain, print_json, say
 from facepad.cli.options import BonaFideLabel, JsonFlag
 from facepad.report import wording
+from facepad.report.headline import headline
 
 
 def metrics(
@@ -46,13 +47,14 @@ def print_summary(summary: dict[str, Any]) -> None:
     """Print the result of `metrics.summarize` as tables, followed by its warnings."""
     simulated = ", on SIMULATED data" if summary["simulated"] else ""
     console.print(plain(f"Threshold {summary['threshold']} ({summary['rule']}){simulated}"))
-    console.print("BPCER: bona fide rejected. APCER: attacks of the worst type accepted.", style="dim")
-    videos = wording.videos_of(summary)
-    for level, splits in [(", by frame" if videos else "", wording.splits_of(summary)), (", by video", videos)]:
-        if splits:
-            _print_table(f"Rates{level}", list(splits), wording.rate_rows(splits))
-            _print_table(f"APCER of each type{level}", list(splits), wording.type_rows(splits))
-            console.print(plain(wording.resampling(splits)), style="dim")
+    split = "eval" if summary["eval"] else "dev"
+    console.print(plain(" ".join([f"On {split}:", *map("".join, headline(summary[split]))])))
+    terms = "BPCER: scored bona fide rejected. APCER: attacks of the worst type accepted."
+    console.print(plain(f"{terms} {wording.dev_meaning(summary)}".strip()), style="dim")
+    for ending, splits in wording.levels_of(summary).items():
+        _print_table(f"Rates{ending}", list(splits), wording.rate_rows(splits))
+        _print_table(f"APCER of each type{ending}", list(splits), wording.type_rows(splits))
+        console.print(plain(wording.resampling(splits)), style="dim")
     for warning in summary["warnings"]:
         console.print(plain(f"Warning: {warning}"), style="yellow")
 

@@ -96,6 +96,7 @@ def _sample(
         aligned=TRUTH.get(aligned, False),
         box=_box(row["box"], table, faults) if row.get("box") else None,
         registration=_file(row["registration"], folder, faults) if row.get("registration") else None,
+        headings=table.headings,
     )
 
 

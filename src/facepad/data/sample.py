@@ -1,9 +1,11 @@
 """One labelled presentation."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
 
+from facepad.files import short_names
 from facepad.vocabulary import BONA_FIDE, UNSPECIFIED, Channel
 
 Side = Literal["train", "dev", "eval"]
@@ -32,6 +34,8 @@ class Sample:
     aligned: bool = False
     box: tuple[float, float, float, float] | None = None
     registration: Path | None = None
+    headings: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """The names of `groups` as the manifest spells them."""
 
     @property
     def name(self) -> str:
@@ -46,3 +50,11 @@ class Sample:
         """What a manifest holds for this sample under `subject`, `attack_type`, `split` or a group's name."""
         own = {"subject": self.subject, "attack_type": self.attack_type, "split": self.split}
         return own.get(column) or self.groups.get(column, "")
+
+
+def without_folder(message: str, samples: Iterable[Sample]) -> str:
+    """A message about these samples' files, fit to pass on in a report."""
+    names = short_names(file for sample in samples for file in sample.files.values())
+    for path in sorted(names, key=len, reverse=True):
+        message = message.replace(path, names[path])
+    return message

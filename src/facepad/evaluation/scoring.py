@@ -78,7 +78,7 @@ def _judge(model: Model, item: CroppedSample, outputs: list[str]) -> tuple[list[
 
 
 def _as_scores(rows: Sequence[tuple[Sample, Result, str]], families: Sequence[str]) -> Scores:
-    groups = dict.fromkeys(name for sample, _, _ in rows for name in sample.groups)
+    groups = {name: sample.headings.get(name, name) for sample, _, _ in rows for name in sample.groups}
     columns = {column_of_group(name): [sample.groups.get(name, "") for sample, _, _ in rows] for name in groups} | {
         "path": [sample.name for sample, _, _ in rows],
         "frame": [frame for _, _, frame in rows],
@@ -93,4 +93,5 @@ def _as_scores(rows: Sequence[tuple[Sample, Result, str]], families: Sequence[st
         np.array([sample.attack_type for sample, _, _ in rows], dtype=object),
         {name: np.array(values, dtype=object) for name, values in columns.items()},
         {name: np.array([result.attack_scores.get(name, np.nan) for _, result, _ in rows]) for name in families},
+        {column_of_group(name): heading for name, heading in groups.items()},
     )

@@ -7,6 +7,7 @@ from typing import Any
 from facepad.data import Sample
 from facepad.data.crops import refuse_unreadable
 from facepad.data.problems import counted, listing
+from facepad.data.sample import without_folder
 from facepad.data.splits import stated_sides
 from facepad.evaluation.calibration import crop_for
 from facepad.evaluation.fingerprints import partition
@@ -47,8 +48,10 @@ def evaluate(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Eval
         warnings.append(
             f"Eval leaves out {counted(met, 'sample')} whose file or subject trained or calibrated the model."
         )
-    if errors := [f"{item.sample.name}: {item.error}" for item in dev + unseen if item.error]:
-        warnings.append(listing(f"Unreadable, and counted as non-responses: {len(errors)}.", errors, most=10))
+    causes = [(item.sample.name, item.error) for item in dev + unseen if item.error]
+    if errors := [cause if name in cause else f"{name}: {cause}" for name, cause in causes]:
+        unreadable = listing(f"Unreadable, and counted as non-responses: {len(errors)}.", errors, most=10)
+        warnings.append(without_folder(unreadable, samples))
 
     on_dev = score_samples(model, dev, jobs=jobs) if dev else None
     on_eval = score_samples(model, unseen, embeddings=True, jobs=jobs)
@@ -61,6 +64,7 @@ def evaluate(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Eval
         eval_videos=on_eval.videos,
     )
     summary["dev"] = summary["dev"] or card.calibration.rates or None
+    summary["dev_source"] = "data" if on_dev else "card"
     summary["simulated"] = summary["simulated"] or card.training_data.simulated
     summary["warnings"] = warnings + summary["warnings"]
     return Evaluation(summary, on_dev, on_eval)

@@ -53,13 +53,14 @@ def split_warnings(split: str, measured: dict[str, Any]) -> list[str]:
             f"The {split} scores seem to run the wrong way: attacks score higher than bona fide samples "
             f"(AUC {measured['auc']:.3f}). Higher must mean bona fide, so negate the scores or check the labels."
         )
+    rows = "frames and pictures" if measured["files"] else "samples"
     for key, name, rate in [("bona_fide", "bona fide", "BPCER"), ("attack", "attack", "APCER")]:
         counts = measured["counts"][key]
         if not counts["scored"]:
             warnings.append(f"The {split} set has no {name} scores, so its {rate} is unknown.")
         elif counts["no_response"] > _MANY_NON_RESPONSES * counts["total"]:
             warnings.append(
-                f"In {split}, {counts['no_response']:,} of {counts['total']:,} {name} samples got no score. "
+                f"In {split}, {counts['no_response']:,} of {counts['total']:,} {name} {rows} got no score. "
                 f"They are never accepted, and {rate} leaves them out."
             )
     return warnings

@@ -25,7 +25,8 @@ def intervals(scores: Scores, threshold: float) -> dict[str, Any]:
         rows = rows[scores.responded[rows]]
         return _rate_interval(wrong[rows], units[rows]) if len(rows) else None
 
-    bpcer, pooled = interval(np.flatnonzero(scores.bona_fide)), interval(np.flatnonzero(~scores.bona_fide))
+    live = np.flatnonzero(scores.bona_fide)
+    bpcer, pooled = interval(live), interval(np.flatnonzero(~scores.bona_fide))
     by_type = {name: bounds for name, rows in scores.rows_by_type.items() if (bounds := interval(rows))}
     worst = np.max(list(by_type.values()), axis=0).tolist() if by_type else None
     return {
@@ -33,6 +34,7 @@ def intervals(scores: Scores, threshold: float) -> dict[str, Any]:
         "resampled": kind,
         "units": len(np.unique(units[scores.responded])),
         "bpcer": bpcer,
+        "bpcer_fail_closed": _rate_interval(wrong[live], units[live]) if len(live) else None,
         "apcer": worst,
         "apcer_pooled": pooled,
         "apcer_by_type": by_type,

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from facepad.metrics.scores import RESERVED_COLUMNS, Scores, rows_by_value
+from facepad.metrics.scores import Scores
 from facepad.metrics.thresholds import EPC_WEIGHTS, Rule, choose_threshold, equal_error_index
 
 FIXED_APCERS = (0.1, 0.05, 0.01)
-MAX_GROUP_VALUES = 50
 
 
 def rates(scores: Scores, threshold: float) -> dict[str, Any]:
@@ -39,16 +38,6 @@ def rates(scores: Scores, threshold: float) -> dict[str, Any]:
         "apnrr": _share(attack["no_response"], attack["total"]),
         "apnrr_by_type": {name: c["no_response"] / c["total"] for name, c in by_type.items()},
         "counts": {"bona_fide": bona_fide, "attack": attack, "by_type": by_type},
-    }
-
-
-def rates_by_group(scores: Scores, threshold: float) -> dict[str, dict[str, dict[str, Any]]]:
-    """`rates` for each value of each group column that has from 2 to `MAX_GROUP_VALUES` values."""
-    bare = Scores(scores.score, scores.bona_fide, scores.attack_type)
-    return {
-        name: {value: rates(bare.where(rows), threshold) for value, rows in rows_by_value(values).items()}
-        for name, values in scores.columns.items()
-        if name not in RESERVED_COLUMNS and 1 < len(set(values)) <= MAX_GROUP_VALUES
     }
 
 

@@ -1,7 +1,7 @@
 """Score files: ours, and Bob's CSV, four-column and two-column formats."""
 
-import logging
 import math
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -14,8 +14,6 @@ from facepad.labels import TRUTH, attack_type_of
 from facepad.metrics.scores import RESERVED_COLUMNS, Scores
 from facepad.tables import Table, parse_table, read_text, write_table
 from facepad.vocabulary import ATTACK, BONA_FIDE, as_word
-
-logger = logging.getLogger(__name__)
 
 MAX_ATTACK_TYPES = 1000
 _OWN_COLUMNS = ("label", "attack_type", "score", "is_bonafide")
@@ -32,17 +30,24 @@ def read_scores(path: Path | str, *, bona_fide_label: str | None = None) -> Scor
     """Read any of the four formats. `bona_fide_label` says which label is bona fide where labels are numbers."""
     text = read_text(Path(path))
     table = parse_table(text, _OWN_COLUMNS, str(path))
+    is_guess = False
     if table is None:
         table = _headerless_table(text, str(path))
         if "label" in table.columns and bona_fide_label is None:
             bona_fide_label = "1"
-            if any(label.startswith("0") for label in set(table.column("label"))):
-                logger.warning("%s: label 1 is taken as bona fide, as in Bob. If not, pass --bona-fide-label 0.", path)
+            # Bob's own labels are 1 and -1.
+            is_guess = any(re.match(r"[02-9]", label) for label in set(table.column("label")))
     if "score" not in table.columns or not {"label", "is_bonafide"} & set(table.columns):
         raise InputError(f"{path} has the columns {', '.join(table.columns)}. {_FORMATS}")
     if not table.cells:
         raise InputError(f"{path} holds no scores.")
-    return _scores_of(table, str(path), bona_fide_label)
+    scores = _scores_of(table, str(path), bona_fide_label)
+    if is_guess:
+        scores.warn(
+            f"{Path(path).name} has no header, so its label 1 is taken as bona fide, as in Bob. "
+            "Confirm that with --bona-fide-label 1, or correct it, as with --bona-fide-label 0."
+        )
+    return scores
 
 
 def write_scores(path: Path, scores: Scores) -> None:
@@ -120,7 +125,7 @@ def _scores_of(table: Table, name: str, bona_fide_label: str | None) -> Scores:
             if theirs in columns and ours not in columns:
                 columns[ours] = columns.pop(theirs)
     branch_scores = {column.removeprefix(_BRANCH_PREFIX): np.array(convert(number, column)) for column in branches}
-    return Scores(np.array(score), attack_type == "", attack_type, columns, branch_scores)
+    return Scores(np.array(score), attack_type == "", attack_type, columns, branch_scores, table.headings)
 
 
 def _attack_type(label: str, flag: str, stated_type: str, bona_fide_label: str | None) -> str:

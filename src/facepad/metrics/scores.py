@@ -54,15 +54,19 @@ class Scores:
     """str [N] each. Those outside `RESERVED_COLUMNS` are groups."""
     branch_scores: dict[str, np.ndarray] = field(default_factory=dict)
     """float64 [N] each."""
+    headings: dict[str, str] = field(default_factory=dict)
+    """The names of columns as the user typed them."""
+    warnings: tuple[str, ...] = ()
+    """What had to be assumed in reading these scores."""
 
     def __post_init__(self) -> None:
-        self.score = _finite_or_nan(self.score)
+        self.score = self._finite_or_nan(self.score)
         if len(self.bona_fide) and np.asarray(self.bona_fide).dtype != bool:
             raise InputError("bona_fide must hold booleans: datasets disagree on what 0 and 1 mean.")
         self.bona_fide = np.asarray(self.bona_fide, dtype=bool)
         self.attack_type = _texts(self.attack_type)
         self.columns = {name: _texts(values) for name, values in self.columns.items()}
-        self.branch_scores = {name: _finite_or_nan(values) for name, values in self.branch_scores.items()}
+        self.branch_scores = {name: self._finite_or_nan(values) for name, values in self.branch_scores.items()}
         arrays = [self.score, self.bona_fide, self.attack_type, *self.columns.values(), *self.branch_scores.values()]
         if any(array.shape != (self.score.size,) for array in arrays):
             raise InputError(f"Scores need flat arrays of one length, not {[array.shape for array in arrays]}.")
@@ -81,6 +85,14 @@ class Scores:
             {name: values[rows] for name, values in self.columns.items()},
             {name: values[rows] for name, values in self.branch_scores.items()},
         )
+
+    def without_groups(self) -> "Scores":
+        columns = {name: values for name, values in self.columns.items() if name in RESERVED_COLUMNS}
+        return Scores(self.score, self.bona_fide, self.attack_type, columns)
+
+    def warn(self, warning: str) -> None:
+        logger.warning("%s", warning)
+        self.warnings += (warning,)
 
     def column(self, name: str) -> np.ndarray:
         """A column, or empty text where there is none."""
@@ -128,6 +140,14 @@ class Scores:
         np.copyto(higher, middle, where=middle > lower)
         return Curve(thresholds, accepted_attacks, rejected_bona_fide)
 
+    def _finite_or_nan(self, values: ArrayLike) -> np.ndarray:
+        score = np.array(values, dtype=np.float64)
+        infinite = np.abs(score) > _LARGEST_SCORE
+        if infinite.any():
+            self.warn(f"Infinite scores count as non-responses, never as accepted: found {infinite.sum()}.")
+            score[infinite] = np.nan
+        return score
+
     def _sorted(self, rows: np.ndarray) -> np.ndarray:
         picked = self.score[rows]
         picked.sort()
@@ -145,15 +165,6 @@ def rows_by_value(texts: np.ndarray) -> dict[str, np.ndarray]:
     numbers = number_values(texts.tolist())
     parts = np.split(numbers.argsort(kind="stable"), np.cumsum(np.bincount(numbers)))[:-1]
     return dict(sorted((texts[rows[0]], rows) for rows in parts))
-
-
-def _finite_or_nan(values: ArrayLike) -> np.ndarray:
-    score = np.array(values, dtype=np.float64)
-    infinite = np.abs(score) > _LARGEST_SCORE
-    if infinite.any():
-        logger.warning("Infinite scores count as non-responses, never as accepted: found %d.", infinite.sum())
-        score[infinite] = np.nan
-    return score
 
 
 def _texts(values: ArrayLike) -> np.ndarray:

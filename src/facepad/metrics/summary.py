@@ -6,8 +6,9 @@ from typing import Any
 
 from facepad.files import write_atomically
 from facepad.metrics.cautions import overlap_warnings, split_warnings, support_warnings
+from facepad.metrics.groups import MAX_GROUP_VALUES, Groups, group_columns
 from facepad.metrics.intervals import intervals
-from facepad.metrics.rates import rates, rates_by_group
+from facepad.metrics.rates import rates
 from facepad.metrics.scores import Scores
 from facepad.metrics.thresholds import Rule
 from facepad.metrics.units import pool_videos
@@ -33,7 +34,7 @@ def summarize(
     for split, scores, videos in [("dev", dev, dev_videos), ("eval", eval, eval_videos)]:
         if scores is not None:
             summary[split] = _measure_split(scores, videos, threshold)
-            warnings += split_warnings(split, summary[split])
+            warnings += [*scores.warnings, *split_warnings(split, summary[split])]
     if dev is not None:
         warnings += support_warnings(dev, rule)
         if eval is not None:
@@ -50,11 +51,25 @@ def write_summary(path: Path, summary: dict[str, Any]) -> None:
 
 def _measure_split(scores: Scores, videos: Scores | None, threshold: float) -> dict[str, Any]:
     pooling = "mean" if videos is None else "scorer"
-    videos = pool_videos(scores) if videos is None else videos
-    return _measure(scores, threshold) | {
-        "video": _measure(videos, threshold) | {"pooling": pooling} if videos else None,
-        "groups": rates_by_group(scores, threshold),
+    measured = _measure_frames_and_files(scores, videos, threshold)
+    of_videos = _measure(videos, threshold) if videos else measured["files"]
+    columns, bare = group_columns(scores), scores.without_groups()
+    omitted = {name: len(groups) for name, groups in columns.items() if len(groups) > MAX_GROUP_VALUES}
+
+    def of_each(groups: Groups) -> dict[str, Any]:
+        return {value: _measure_frames_and_files(bare.where(rows), videos, threshold) for value, rows in groups.items()}
+
+    return measured | {
+        "video": of_videos and of_videos | {"pooling": pooling},
+        "groups": {name: of_each(groups) for name, groups in columns.items() if name not in omitted},
+        "omitted_groups": omitted,
+        "group_headings": {name: scores.headings.get(name, name) for name in columns},
     }
+
+
+def _measure_frames_and_files(scores: Scores, videos: Scores | None, threshold: float) -> dict[str, Any]:
+    files = pool_videos(scores, videos)
+    return _measure(scores, threshold) | {"files": _measure(files, threshold) if files else None}
 
 
 def _measure(scores: Scores, threshold: float) -> dict[str, Any]:

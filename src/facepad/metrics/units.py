@@ -13,17 +13,23 @@ def video_numbers(scores: Scores) -> np.ndarray:
     return number_values([key if key[0] else row for row, key in enumerate(keys)]).astype(np.intp)
 
 
-def pool_videos(scores: Scores) -> Scores | None:
-    """One row for each video or still, with the mean of its scored frames. None if no video has several frames."""
+def pool_videos(scores: Scores, own: Scores | None = None) -> Scores | None:
+    """One row for each video or still. None if each has one already.
+
+    A video's score is the scorer's own, where `own` has a row with its path, and else the mean of its scored frames.
+    """
     videos = video_numbers(scores)
     first_rows = np.unique(videos, return_index=True)[1]
-    if len(first_rows) == len(scores):
+    if len(first_rows) == len(scores) and not own:
         return None
     totals = np.bincount(videos, np.nan_to_num(scores.score))
     counts = np.bincount(videos, scores.responded)
-    means = np.divide(totals, counts, out=np.full(len(totals), np.nan), where=counts > 0)
+    pooled = np.divide(totals, counts, out=np.full(len(totals), np.nan), where=counts > 0)
+    if own:
+        given = dict(zip(own.column("path"), own.score, strict=True))
+        pooled = np.array(list(map(given.get, scores.column("path")[first_rows], pooled)))
     columns = {name: values[first_rows] for name, values in scores.columns.items() if name in ("path", "subject")}
-    return Scores(means, scores.bona_fide[first_rows], scores.attack_type[first_rows], columns)
+    return Scores(pooled, scores.bona_fide[first_rows], scores.attack_type[first_rows], columns)
 
 
 def independent_units(scores: Scores) -> tuple[np.ndarray, str]:

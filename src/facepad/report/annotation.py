@@ -12,6 +12,7 @@ from PIL import Image
 from facepad.faces import as_picture
 from facepad.files import replacing
 from facepad.media import Frame, Recording, Source, open_recording
+from facepad.report.wording import score_text
 from facepad.runtime import Result, Verdict
 
 COLORS = {Verdict.BONA_FIDE: (0, 125, 70), Verdict.ATTACK: (200, 30, 40), Verdict.UNDETERMINED: (160, 100, 0)}
@@ -21,7 +22,7 @@ _LONGEST_STEM_BYTES = 230
 
 
 def caption(result: Result) -> str:
-    detail = result.reason if result.score is None else f"{result.score:.2f}"
+    detail = result.reason if result.score is None else score_text(result.score, 2)
     kind = f" ({result.attack_type})" if result.attack_type else ""
     return f"{result.verdict}{kind}: {detail}".replace("_", " ")
 

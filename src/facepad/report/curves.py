@@ -11,13 +11,15 @@ from facepad.metrics import Scores, epc_points
 from facepad.report.plotting import (
     ATTACK_COLOR,
     BONA_FIDE_COLOR,
+    DASH_KINDS,
     INK,
     add_legend,
     color,
+    dashes,
     label,
+    marker,
     new_axes,
     styled,
-    variant,
 )
 
 _DET_TICKS = np.array([0.0001, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95])
@@ -75,7 +77,8 @@ def histogram_figure(scores: Scores, threshold: float) -> Figure:
     edges = _bin_edges([values for _, values, _ in classes], threshold)
     for name, values, shade in classes:
         shares = 100 * np.diff([0, *values.searchsorted(edges[1:-1]), len(values)]) / len(values)
-        axes.stairs(shares, edges, fill=True, facecolor=(shade, 0.35), edgecolor=shade, linewidth=1, label=name)
+        look = {"facecolor": "none", "hatch": "////"} if name == "attack" else {"facecolor": (shade, 0.35)}
+        axes.stairs(shares, edges, fill=True, edgecolor=shade, linewidth=1, label=name, **look)
     if edges[0] <= threshold <= edges[-1]:
         axes.axvline(threshold, color=INK, linestyle="--", linewidth=1.2, label="threshold")
     axes.locator_params(axis="x", nbins=5)
@@ -105,7 +108,8 @@ def _point_at(scores: Scores, threshold: float | None) -> int | None:
 
 
 def _draw_curve(axes: Axes, x: np.ndarray, y: np.ndarray, index: int, name: str, point: int | None) -> None:
-    dashes = variant(index, ("-", "--", ":", "-."))
-    axes.plot(x, y, color=color(index), linestyle=dashes, linewidth=1.6, label=label(name))
+    (line,) = axes.plot(x, y, color=color(index), linestyle=dashes(index), linewidth=1.6, label=label(name))
+    if turn := index // DASH_KINDS:
+        line.set(marker=marker(turn), markersize=4.5, markevery=0.12)
     if point is not None:
         axes.plot(x[point], y[point], "o", color=color(index), markeredgecolor="white", markersize=8, zorder=3)

@@ -8,8 +8,10 @@ import numpy as np
 
 from facepad import metrics
 from facepad.metrics import Scores
-from facepad.report import curves, scatters, wording
+from facepad.metrics.groups import MAX_GROUP_VALUES
+from facepad.report import curves, headline, scatters, wording
 from facepad.report.examples import Examples, Thumbnail, confusion_matrix, non_response_reasons
+from facepad.report.figure_files import finished
 from facepad.report.page import write_page
 
 _MAX_TYPE_CURVES = 8
@@ -27,37 +29,49 @@ def write_report(
     embeddings: np.ndarray | None = None,
     trained_types: Collection[str] | None = None,
     thumbnail: Thumbnail | None = None,
+    figure_folder: Path | None = None,
 ) -> None:
     """Write one self-contained HTML file about `eval`, or about `dev` when there is no `eval`.
 
     `summary` is `metrics.summarize` of the same scores. `embeddings` [N, D] and `thumbnail` (a row's uint8 RGB
     picture) follow the rows of that split. `epc_thresholds` stand in for `dev` where only a card remembers it.
+    `figure_folder` gets each figure as a PDF and an SVG.
     """
-    splits = {name: scores for name, scores in [("dev", dev), ("eval", eval)] if scores is not None}
-    split, scores = list(splits.items())[-1]
+    splits = {name: scores for name, scores in [("eval", eval), ("dev", dev)] if scores is not None}
+    split, scores = next(iter(splits.items()))
     threshold, card = summary["threshold"], card or {}
     examples = Examples(scores, threshold, thumbnail)
     unseen = []
     if embeddings is not None and trained_types is not None:
         unseen = examples.nearest_unseen(embeddings, trained_types)
+    simulated = summary["simulated"] or card.get("training_data", {}).get("simulated", False)
+    figures = {
+        **_trade_off_figures(splits, threshold, metrics.epc_thresholds(dev) if dev else epc_thresholds),
+        "det-by-type": _type_figure(scores, summary[split]["apcer_by_type"], threshold),
+        **{
+            f"histogram-{name}": curves.histogram_figure(s, threshold)
+            for name, s in splits.items()
+            if s.responded.any()
+        },
+        **{f"branches-{number}": figure for number, figure in enumerate(scatters.branch_figures(scores), 1)},
+        "tsne": None if embeddings is None else scatters.tsne_figure(scores, embeddings),
+    }
     write_page(
         path,
         "evaluation.html",
         title=title,
-        simulated=summary["simulated"] or card.get("training_data", {}).get("simulated", False),
+        simulated=simulated,
         summary=summary,
         split=split,
         card=card,
         wording=wording,
-        figures=_trade_off_figures(splits, threshold, metrics.epc_thresholds(dev) if dev else epc_thresholds),
-        type_figure=_type_figure(scores, summary[split]["apcer_by_type"], threshold),
-        histograms={name: curves.histogram_figure(s, threshold) for name, s in splits.items() if s.responded.any()},
+        headline=headline,
+        max_group_values=MAX_GROUP_VALUES,
+        figures={name: finished(figure, name, figure_folder, simulated) for name, figure in figures.items() if figure},
         reasons=non_response_reasons(scores),
         accepted_attacks=examples.accepted_attacks(),
         rejected_bona_fide=examples.rejected_bona_fide(),
         confusion=confusion_matrix(scores, threshold),
-        branch_figures=scatters.branch_figures(scores),
-        tsne=None if embeddings is None else scatters.tsne_figure(scores, embeddings),
         unseen=unseen,
     )
 

@@ -1,12 +1,12 @@
 """Single samples that are worth a look, and how the attacks were named."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
 
+from facepad.files import short_names
 from facepad.metrics import Scores
 from facepad.metrics.units import video_numbers
 from facepad.vocabulary import as_word
@@ -33,9 +33,7 @@ class Examples:
         self._scores, self._threshold, self._thumbnail = scores, threshold, thumbnail
         self._videos = video_numbers(scores)
         self._paths, self._frames = scores.column("path"), scores.column("frame")
-        # The folder that all files share says nothing, except perhaps the user's name.
-        shared = os.path.commonprefix(self._paths.tolist())  # noqa: RUF071 (cut at a separator below)
-        self._folder_length = max(shared.rfind("/"), shared.rfind("\\")) + 1
+        self._names = short_names(self._paths)
 
     def accepted_attacks(self) -> list[Example]:
         scores = self._scores
@@ -65,7 +63,7 @@ class Examples:
         return [self._example(row, distances) for row in rows[first_of_video[:_SHOWN]].tolist()]
 
     def _example(self, row: int, distances: np.ndarray | None) -> Example:
-        name = self._paths[row][self._folder_length :] or f"sample {row + 1}"
+        name = self._names[self._paths[row]] or f"sample {row + 1}"
         score = float(self._scores.score[row])
         return Example(
             name=f"{name}, frame {self._frames[row]}" if self._frames[row] else name,

@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 from PIL import Image
 
 from facepad.files import write_atomically
-from facepad.report.plotting import as_svg
-from facepad.report.wording import percent, span
+from facepad.report.wording import percent, score_text, span
 
 _THUMBNAIL_SIDE = 160
 
 
 def write_page(path: Path, template: str, *, title: str, simulated: bool, **values: Any) -> None:
-    """Render a template of `templates/` that extends frame.html. Its `plot` macro takes Matplotlib figures."""
+    """Render a template of `templates/` that extends frame.html. Its `plot` macro takes the bytes of an SVG."""
     environment = Environment(
         loader=PackageLoader("facepad.report"),
         autoescape=True,
@@ -30,7 +28,7 @@ def write_page(path: Path, template: str, *, title: str, simulated: bool, **valu
         "percent": percent,
         "span": span,
         "thousands": "{:,}".format,
-        "score": "{:.4g}".format,
+        "score": score_text,
         "figure_uri": _figure_uri,
         "thumbnail_uri": _thumbnail_uri,
     }
@@ -39,8 +37,8 @@ def write_page(path: Path, template: str, *, title: str, simulated: bool, **valu
     write_atomically(path, page.encode(errors="replace"))
 
 
-def _figure_uri(figure: Figure) -> str:
-    return _data_uri("image/svg+xml", as_svg(figure))
+def _figure_uri(svg: bytes) -> str:
+    return _data_uri("image/svg+xml", svg)
 
 
 def _thumbnail_uri(rgb: np.ndarray) -> str:

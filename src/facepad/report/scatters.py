@@ -1,13 +1,14 @@
 """Plots with a point for each sample: branch scores, and embeddings."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from facepad.metrics import Scores
-from facepad.report.plotting import add_legend, color, label, new_axes, styled, variant
+from facepad.report.plotting import add_legend, color, label, marker, new_axes, styled
 
 _MAX_POINTS = 600
 _MAX_TYPES = 15
@@ -79,7 +80,5 @@ def _sample_classes(scores: Scores, usable: np.ndarray) -> dict[str, np.ndarray]
 def _scatter(axes: Axes, classes: dict[str, np.ndarray]) -> None:
     # The first colour is bona fide's, also when there is none.
     for index, (name, points) in enumerate(classes.items(), start="bona fide" not in classes):
-        marker = variant(index, ("^", "s", "D")) if index else "o"
-        axes.plot(
-            *points.T, marker, color=color(index), markersize=4.5, markeredgewidth=0, alpha=0.7, label=label(name)
-        )
+        look: dict[str, Any] = {"color": color(index), "markersize": 4.5, "markeredgewidth": 0, "alpha": 0.7}
+        axes.plot(*points.T, marker(index), label=label(name), **look)
