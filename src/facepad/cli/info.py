@@ -2,6 +2,7 @@
 
 from facepad.cli.console import console, plain, print_json
 from facepad.cli.options import JsonFlag, ModelArgument
+from facepad.report.wording import score_text
 from facepad.runtime import Card, load
 
 
@@ -24,7 +25,7 @@ def info(model: ModelArgument = "bundled", json: JsonFlag = False) -> None:  # t
         "Recipe": [f"{card.recipe_name}, seed {card.seed}", str(card.recipe.get("description", ""))],
         "Reads": [f"{', '.join(cropping.channels)}; {cropping.shape[0]} x {cropping.size} px"],
         "Detector": [card.detector],
-        "Threshold": [f"{card.threshold:.6g}, by {calibration.rule} on {calibration.data}", ", ".join(rates)],
+        "Threshold": [f"{score_text(card.threshold)}, by {calibration.rule} on {calibration.data}", ", ".join(rates)],
         "Trained on": [
             "Simulated data." if data.simulated else "",
             data.description,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from facepad.cli.console import console, plain, print_json
+from facepad.report.wording import score_text
 from facepad.runtime import Result, Verdict
 
 _STYLES = {Verdict.BONA_FIDE: "green", Verdict.ATTACK: "red", Verdict.UNDETERMINED: "yellow"}
@@ -28,7 +29,7 @@ def _print_table(rows: Iterable[tuple[str, Result]], name_width: int) -> None:
     for name, result in rows:
         verdicts[result.verdict] += 1
         threshold = result.threshold
-        score = "-" if result.score is None else f"{result.score:.3f}"
+        score = "-" if result.score is None else score_text(result.score, 3)
         cells = (
             plain(name.replace("\n", "\\n").ljust(width)),
             plain(f"{result.verdict:12}", _STYLES[result.verdict]),
@@ -40,7 +41,9 @@ def _print_table(rows: Iterable[tuple[str, Result]], name_width: int) -> None:
         console.print(line, soft_wrap=True)
     if threshold is not None:
         counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
-        console.print(plain(f"{counts}. A score of {threshold:.3f} or more is bona fide.", "dim"), soft_wrap=True)
+        console.print(
+            plain(f"{counts}. A score of {score_text(threshold, 3)} or more is bona fide.", "dim"), soft_wrap=True
+        )
 
 
 def _notes(result: Result) -> str:
