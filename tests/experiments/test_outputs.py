@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from facepad.experiments.figures import Figure
-from facepad.experiments.results import Row
+from facepad.experiments.table import Row
 
 LABEL = "=1+1 | <b>x</b> *a* [b](c) \\input{d} 5% & $e_f$ #~^\x1b[2J"
 

@@ -21,7 +21,7 @@ _RATES = {
     "bpcer_fail_closed": "fail-closed BPCER",
     "bpnrr": "BPNRR",
     "apnrr": "APNRR",
-    **{f"bpcer_at_apcer.{rate}": f"BPCER at APCER {rate:.0%}" for rate in FIXED_APCERS},
+    **{f"bpcer_at_apcer.{rate}": f"BPCER at worst APCER {rate:.0%}" for rate in FIXED_APCERS},
 }
 _COSTS = {"ms_per_face": "ms per face", "training_seconds": "training (s)", "model_mb": "size (MB)"}
 _BY_TYPE = "apcer_by_type"
@@ -53,6 +53,10 @@ class Figure:
     @property
     def is_rate(self) -> bool:
         return self.name not in _COSTS
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.name in ("auc", _TYPE_ACCURACY)
 
     @property
     def heading(self) -> str:

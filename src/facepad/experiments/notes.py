@@ -1,5 +1,6 @@
 """What a reader of the tables must know."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from facepad.experiments.figures import Figure, Summary
@@ -45,6 +46,22 @@ def protocol_notes(runs: Sequence[Run], summaries: Sequence[Summary]) -> list[st
             "got no score. They are never accepted, and APCER and BPCER leave them out."
         )
     return notes
+
+
+def run_warnings(finished: Sequence[tuple[Run, Summary]]) -> list[str]:
+    """Each kind of warning once, with the recipes whose runs gave it."""
+    kinds: dict[str, list[tuple[Run, str]]] = {}
+    for run, summary in finished:
+        for warning in summary["warnings"]:
+            kinds.setdefault(re.sub(r"\d[\d,.]*", "", warning), []).append((run, warning))
+    labels = {run.method.label for run, _ in finished}
+    warnings = []
+    for cases in kinds.values():
+        named = dict.fromkeys(run.method.label for run, _ in cases)
+        whose = f", of {'; '.join(named)}" * (len(named) < len(labels))
+        example = f"; the figures are of {cases[0][0]}" * (len({text for _, text in cases}) > 1)
+        warnings.append(f"{cases[0][1]} ({len(cases)} of {len(finished)} runs{whose}{example})")
+    return warnings
 
 
 def _thresholds(spec: Spec, runs: Sequence[Run]) -> str:

@@ -1,33 +1,39 @@
 """The files that an experiment leaves beside its runs."""
 
 import statistics
-from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from facepad.experiments.markup import as_latex, as_markdown
+from facepad.experiments.latex import as_latex
+from facepad.experiments.markdown import as_markdown
 from facepad.experiments.results import Results, Section
 from facepad.experiments.store import DEV_SCORES, RUNS, SCORES
-from facepad.files import write_atomically
+from facepad.files import file_word, write_atomically
 from facepad.metrics import read_scores
+from facepad.publishing import FIGURES, REPORT, REPORT_FILES, ResultFolder
 from facepad.tables import write_table
 
 _RESULT_COLUMNS = (
     "protocol", "fold", "recipe", "figure", "mean", "deviation", "runs", "planned_runs", "published_mean",
     "published_deviation", "simulated",
 )  # fmt: skip
+OUTPUTS = (*REPORT_FILES, "results.csv", "runs.csv", "results.md", "results.tex")
+# Characters of a row's figures that fit beside its label on A4.
+_PAGE_WIDTH = 78
 
 
-def write_outputs(folder: Path, results: Results) -> None:
-    write_table(folder / "results.csv", _RESULT_COLUMNS, _result_rows(results))
+def write_outputs(folder: ResultFolder, results: Results) -> None:
     figures = dict.fromkeys(str(figure) for table in results.tables for figure in table.figures)
     columns = ["protocol", "fold", "recipe", "seed", *figures, "threshold", "simulated", "folder"]
-    write_table(folder / "runs.csv", columns, _run_rows(results))
-    write_atomically(folder / "results.md", as_markdown(results))
-    write_atomically(folder / "results.tex", as_latex(results))
-    _write_report(folder, results)
+    with folder.publishing() as drafts:
+        write_table(drafts / "results.csv", _RESULT_COLUMNS, _result_rows(results))
+        write_table(drafts / "runs.csv", columns, _run_rows(results))
+        write_atomically(drafts / "results.md", as_markdown(results))
+        write_atomically(drafts / "results.tex", as_latex(results))
+        _write_report(drafts, folder.path / RUNS, results)
 
 
 def _result_rows(results: Results) -> Iterator[dict[str, object]]:
@@ -63,20 +69,25 @@ def _run_rows(results: Results) -> Iterator[dict[str, object]]:
             }
 
 
-def _write_report(folder: Path, results: Results) -> None:
+def _write_report(drafts: Path, runs: Path, results: Results) -> None:
+    from facepad.report.figure_files import finished
     from facepad.report.page import write_page
 
-    parts = [
-        {"section": section, "curves": _curves(folder, section), "warnings": _warnings(section)}
-        for section in results.sections
-    ]
+    numbers = count(1)
+
+    def plots(section: Section) -> Iterator[tuple[bytes, str, str]]:
+        for figure, fold, caption in _curves(runs, section):
+            name = f"det-{next(numbers)}-{file_word(section.tables[0].protocol)}-{file_word(fold)}"
+            yield finished(figure, name, drafts / FIGURES, results.simulated), fold, caption
+
     write_page(
-        folder / "report.html",
+        drafts / REPORT,
         "experiment.html",
         title=results.title,
         simulated=results.simulated,
         results=results,
-        parts=parts,
+        parts=[(section, plots(section)) for section in results.sections],
+        page_width=_PAGE_WIDTH,
     )
 
 
@@ -92,14 +103,10 @@ def _curves(folder: Path, section: Section) -> Iterator[tuple[Any, str, str]]:
     for fold in dict.fromkeys(run.fold.name for run in runs):
         curves = {
             f"{numbers[run.method.label]} {run.method.label}": read_scores(
-                folder / RUNS / run.name / (DEV_SCORES if on_dev else SCORES)
+                folder / run.name / (DEV_SCORES if on_dev else SCORES)
             )
             for run in runs
             if run.fold.name == fold
         }
         if any(scores.curve is not None for scores in curves.values()):
             yield det_figure(curves), fold, f"DET curves on {'dev' if on_dev else 'eval'}, seed {runs[0].seed}."
-
-
-def _warnings(section: Section) -> Counter[str]:
-    return Counter(warning for _, summary in section.finished for warning in summary["warnings"])

@@ -1,71 +1,16 @@
-"""From finished runs to tables of mean and deviation, with published figures beside them."""
+"""From finished runs to tables, with their notes and warnings."""
 
-import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from facepad.data.sample import without_folder
 from facepad.experiments.figures import Figure, Summary, figures_of
-from facepad.experiments.notes import experiment_notes, protocol_notes
+from facepad.experiments.notes import SIMULATED, experiment_notes, protocol_notes, run_warnings
 from facepad.experiments.plan import Run
 from facepad.experiments.spec import Spec
 from facepad.experiments.store import RUNS, finished_summary
-from facepad.report.wording import UNKNOWN
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str
-    summaries: list[Summary]
-    planned: int
-    published: dict[Figure, str]
-    """In percent, as the paper prints them."""
-
-    def values(self, figure: Figure) -> list[float]:
-        return [value for summary in self.summaries if (value := figure.value_in(summary)) is not None]
-
-    def text(self, figure: Figure) -> str:
-        if not (values := self.values(figure)):
-            return UNKNOWN
-        scale = 100 if figure.is_rate else 1
-        text = f"{scale * statistics.fmean(values):.2f}"
-        if len(values) > 1:
-            text += f" ± {scale * statistics.pstdev(values):.2f}"
-        return text if len(values) == len(self.summaries) else f"{text} (n={len(values)})"
-
-
-@dataclass(frozen=True)
-class Table:
-    protocol: str
-    fold: str
-    """Empty for the mean over all folds."""
-    figures: list[Figure]
-    rows: list[Row]
-
-    @property
-    def title(self) -> str:
-        return f"{self.protocol}: {self.fold}" if self.fold else self.protocol
-
-    @property
-    def columns(self) -> list[tuple[Figure, bool]]:
-        """Each column's figure, and whether it is the published one."""
-        published = {figure for row in self.rows for figure in row.published}
-        return [(figure, flag) for figure in self.figures for flag in (False, True) if figure in published or not flag]
-
-    @property
-    def headings(self) -> list[str]:
-        return ["recipe", "runs", *("published " * flag + figure.heading for figure, flag in self.columns)]
-
-    @property
-    def cells(self) -> list[list[str]]:
-        return [
-            [
-                row.label,
-                str(len(row.summaries)) + f" of {row.planned}" * (len(row.summaries) < row.planned),
-                *(row.published.get(figure, UNKNOWN) if flag else row.text(figure) for figure, flag in self.columns),
-            ]
-            for row in self.rows
-        ]
+from facepad.experiments.table import Row, Table
 
 
 @dataclass(frozen=True)
@@ -75,6 +20,15 @@ class Section:
     tables: list[Table]
     notes: list[str]
     finished: list[tuple[Run, Summary]]
+
+    @property
+    def warnings(self) -> list[str]:
+        return run_warnings(self.finished)
+
+    @property
+    def remarks(self) -> list[str]:
+        """All that goes under the tables."""
+        return [f"Warning: {warning}" for warning in self.warnings] + self.notes
 
 
 @dataclass(frozen=True)
@@ -88,6 +42,10 @@ class Results:
     @property
     def tables(self) -> list[Table]:
         return [table for section in self.sections for table in section.tables]
+
+    @property
+    def leading_notes(self) -> list[str]:
+        return [SIMULATED] * self.simulated + [f"Failed: {failure}" for failure in self.failures] + self.notes
 
 
 def gather_results(
@@ -105,9 +63,16 @@ def gather_results(
             tables += [_table(spec, columns, own, summaries, fold) for fold in folds]
         sections.append(Section(tables, protocol_notes(own, [summary for _, summary in finished]), finished))
     simulated = any(summary["simulated"] for summary in summaries.values())
-    failed = [f"{run}: {failures[run.name]}" for run in runs if run.name in failures]
+    failed = [
+        f"{run}: {without_folder(failures[run.name], run.fold.train + run.fold.dev + run.fold.eval)}"
+        for run in runs
+        if run.name in failures
+    ]
     figures = {figure for section in sections for table in section.tables for figure in table.figures}
-    return Results(spec.title, simulated, experiment_notes(spec, runs, figures, changes), sections, failed)
+    notes = experiment_notes(spec, runs, figures, changes)
+    if any(table.best_rows(figure) for section in sections for table in section.tables for figure in table.figures):
+        notes.append("The best mean of a column is marked, among rows with all their runs. Its lead may be chance.")
+    return Results(spec.title, simulated, notes, sections, failed)
 
 
 def _table(spec: Spec, columns: Iterable[str], runs: Sequence[Run], summaries: dict[str, Summary], fold: str) -> Table:

@@ -1,8 +1,9 @@
-"""A run's folder. metrics.json is written last, so a folder that has it is finished."""
+"""A run's folder. metrics.json is written last, and holds the digests of the other files."""
 
 import json
 from pathlib import Path
 
+from facepad.data.cache import content_digest
 from facepad.experiments.figures import Summary
 from facepad.experiments.runs import Outcome
 from facepad.files import write_atomically
@@ -18,14 +19,17 @@ def save_outcome(folder: Path, outcome: Outcome) -> None:
     write_scores(folder / SCORES, outcome.eval)
     if outcome.model:
         write_atomically(folder / MODEL, outcome.model)
-    write_summary(folder / METRICS, outcome.summary)
+    write_summary(folder / METRICS, outcome.summary | {"digests": _digests(folder, bool(outcome.model))})
 
 
 def finished_summary(folder: Path, with_model: bool = False) -> Summary | None:
-    """A finished run's metrics. None if any of its files is missing, or the metrics are damaged."""
-    if not all((folder / name).is_file() for name in (SCORES, DEV_SCORES, METRICS, *[MODEL] * with_model)):
-        return None
+    """A finished run's metrics. None if any of its files is missing or damaged."""
     try:
-        return json.loads((folder / METRICS).read_bytes())
-    except ValueError:
+        summary = json.loads((folder / METRICS).read_bytes())
+        return summary if _digests(folder, with_model).items() <= summary["digests"].items() else None
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
         return None
+
+
+def _digests(folder: Path, with_model: bool) -> dict[str, str]:
+    return {name: content_digest(folder / name) for name in (SCORES, DEV_SCORES, *[MODEL] * with_model)}
