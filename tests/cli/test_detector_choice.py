@@ -23,7 +23,7 @@ def captures(tmp_path_factory):
 
 
 def stored_card(file):
-    (entry,) = onnx.load(file).metadata_props
+    entry, *_ = onnx.load(file).metadata_props
     return json.loads(entry.value)
 
 

@@ -2,6 +2,7 @@ import contextlib
 import json
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import onnx
@@ -15,7 +16,8 @@ import facepad
 from facepad import InputError, Model
 from facepad.cli.demo import EXAMPLE
 from facepad.report.explanation import explain
-from facepad.runtime.modelfile import BUNDLED
+from facepad.runtime.checksum import with_checksum
+from facepad.runtime.modelfile import BUNDLED, with_card
 
 MODEL = tint_model()
 PICTURE = jpeg(live())
@@ -24,7 +26,7 @@ PICTURE = jpeg(live())
 def with_card_text(text):
     graph = onnx.load_from_string(MODEL.content)
     onnx.helper.set_model_props(graph, {} if text is None else {"facepad": text})
-    return graph.SerializeToString()
+    return with_checksum(graph.SerializeToString())
 
 
 def with_card_changed(**changes):
@@ -52,6 +54,27 @@ def test_a_bad_model_file_gets_a_clear_message(tmp_path, content, message):
     (tmp_path / "model.onnx").write_bytes(content)
     with pytest.raises(InputError, match=message):
         facepad.load(tmp_path / "model.onnx").check(PICTURE)
+
+
+def test_a_model_with_a_zeroed_block_or_a_flipped_bit_is_refused():
+    bundled = facepad.load(threads=1)
+    whole = bundled.revised(bundled.card).content
+    for start in np.linspace(0, len(whole) - 4096, 58, dtype=int):
+        with pytest.raises(InputError):
+            Model(whole[:start] + bytes(4096) + whole[start + 4096 :], threads=1)
+    for place in [*range(0, len(MODEL.content) - 27, 7), -1]:
+        flipped = bytearray(MODEL.content)
+        flipped[place] ^= 1
+        with pytest.raises(InputError, match="checksum"):
+            Model(bytes(flipped), threads=1)
+
+
+def test_the_checksum_is_ordinary_metadata_and_is_written_anew_with_the_card():
+    content = MODEL.revised(MODEL.card.but(threshold=0.25)).content
+    graph = onnx.load_from_string(content)
+    assert [entry.key for entry in graph.metadata_props] == ["facepad", "facepad_crc32"]
+    stated = graph.metadata_props.pop().value
+    assert int(stated, 16) == zlib.crc32(graph.SerializeToString())
 
 
 def test_maps_that_the_card_does_not_describe_are_not_drawn():
@@ -82,7 +105,7 @@ def test_a_model_cannot_read_another_file(tmp_path, monkeypatch, absolute):
     weights = graph.graph.initializer[0]
     external_data_helper.set_external_data(weights, str(tmp_path / "beside.bin") if absolute else "beside.bin")
     weights.ClearField("raw_data")
-    (tmp_path / "model.onnx").write_bytes(graph.SerializeToString())
+    (tmp_path / "model.onnx").write_bytes(with_card(graph, MODEL.card))
     with pytest.raises(InputError, match="self-contained"):
         facepad.load("model.onnx")
 

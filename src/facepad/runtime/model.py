@@ -14,6 +14,7 @@ from facepad.files import write_atomically
 from facepad.inference import RUNTIME_ERRORS, Device, open_session
 from facepad.media import ColorOrder, Source
 from facepad.runtime.card import CARD_KEY, Card, parse_card
+from facepad.runtime.checksum import verify_checksum
 from facepad.runtime.decision import PixelBox, decide, pool, undetermined
 from facepad.runtime.modelfile import BUNDLED, read_model, with_card
 from facepad.runtime.result import Result
@@ -37,6 +38,7 @@ class Model:
     ) -> None:
         self.content = content
         """The bytes of the model file."""
+        verify_checksum(content, origin)
         try:
             self._session = open_session(content, threads, device)
             card = self._session.get_modelmeta().custom_metadata_map.get(CARD_KEY)

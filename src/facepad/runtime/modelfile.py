@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from facepad.errors import InputError, LimitError
 from facepad.runtime.card import CARD_KEY, FORMAT, Card
+from facepad.runtime.checksum import with_checksum
 
 if TYPE_CHECKING:
     import onnx
@@ -23,9 +24,9 @@ def read_model(path: Path) -> bytes:
 
 
 def with_card(graph: "bytes | onnx.ModelProto", card: Card) -> bytes:
-    """The content of a model file: a graph, with this card in today's format in place of any that it had."""
+    """A model file's content: a graph, with this card in today's format in place of any it had, and a checksum."""
     import onnx
 
     model = onnx.load_from_string(graph) if isinstance(graph, bytes) else graph
     onnx.helper.set_model_props(model, {CARD_KEY: card.but(format=FORMAT).model_dump_json()})
-    return model.SerializeToString()
+    return with_checksum(model.SerializeToString())
