@@ -20,6 +20,8 @@ def shared_data():
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FACEPAD_CACHE", str(tmp_path_factory.mktemp("cache")))
+        # Tests crop the same few captures again and again. test_cache_lifetime.py tests the default.
+        patch.setenv("FACEPAD_KEEP_CACHE", "1")
         yield
 
 

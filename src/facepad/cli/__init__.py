@@ -10,7 +10,9 @@ from typing import Annotated
 import typer
 
 from facepad.cli.console import prepare_terminal, say
+from facepad.cli.stopping import signals_as_exits
 from facepad.errors import FacepadError
+from facepad.scratch import own_scratch
 
 # Command -> module and function, in the order of the help page.
 COMMANDS = {
@@ -74,8 +76,9 @@ def main(arguments: list[str] | None = None) -> None:
     # Collecting the libraries' objects on the way out took a fifth of the time of checking one picture.
     atexit.register(gc.freeze)
     try:
-        # Typer expands wildcards on Windows, but only when it reads the command line itself.
-        build_app(command)(arguments, prog_name="facepad")
+        with signals_as_exits(), own_scratch():
+            # Typer expands wildcards on Windows, but only when it reads the command line itself.
+            build_app(command)(arguments, prog_name="facepad")
     except KeyboardInterrupt:
         sys.exit(130)
     except FacepadError as error:

@@ -7,10 +7,11 @@ import typer
 from facepad.cli.console import console, plain
 
 
-def cache(clear: Annotated[bool, typer.Option("--clear", help="Delete all that is cached.")] = False) -> None:
-    """Show or clear the cache of face crops, features and checkpoints. Set FACEPAD_CACHE to move it."""
-    from facepad.data.cache import cache_folder, cache_size, clear_cache
+def cache(clear: Annotated[bool, typer.Option("--clear", help="Delete all that is not in use.")] = False) -> None:
+    """Show or clear the cache. FACEPAD_CACHE moves it, and FACEPAD_KEEP_CACHE=1 keeps face crops between commands."""
+    from facepad.data.cache import cache_folder, cache_size, clear_cache, remove_leftovers
 
+    remove_leftovers()
     if clear:
         clear_cache()
     console.print(plain(f"{cache_folder()}: {cache_size() / 1e6:,.1f} MB"), soft_wrap=True)

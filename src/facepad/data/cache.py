@@ -1,4 +1,4 @@
-"""The on-disk cache. It holds faces, so it is private to the user."""
+"""The on-disk cache. It holds faces, so it is private to the user, and by default does not keep them."""
 
 import hashlib
 import os
@@ -10,7 +10,11 @@ from pathlib import Path
 
 import platformdirs
 
+from facepad.scratch import current_scratch, folders_in, remove_unclaimed
+
+KEEP_VARIABLE = "FACEPAD_KEEP_CACHE"
 SECTIONS = ("crops", "features", "checkpoints")
+_TEMPORARY = "in-use"
 # A key, or what `files.replacing` leaves of one after a kill.
 _ENTRY = re.compile(r"[0-9a-f]{32}\.\w+|\.[0-9a-f]{32}\.partial\.\w+")
 
@@ -20,28 +24,47 @@ def cache_folder() -> Path:
 
 
 def cache_section(name: str) -> Path:
-    """One of `SECTIONS`, made if need be."""
-    section = cache_folder() / name
+    """One of `SECTIONS`, made if need be. Checkpoints hold no face, and resuming a training needs nothing else."""
+    section = (cache_folder() if name == "checkpoints" else folder_for_faces()) / name
     section.mkdir(mode=0o700, parents=True, exist_ok=True)
     return section
 
 
+def folder_for_faces() -> Path:
+    """Unless the user keeps the cache, it goes with the current scratch: when the command or the program ends."""
+    if os.environ.get(KEEP_VARIABLE, "").strip().lower() in ("1", "true", "yes"):
+        return cache_folder()
+    return current_scratch.get().folder_in(cache_folder() / _TEMPORARY)
+
+
+def remove_leftovers() -> None:
+    """Remove the faces of commands that were killed."""
+    remove_unclaimed(cache_folder() / _TEMPORARY)
+
+
 def cache_size() -> int:
     """In bytes."""
-    return sum(file.stat().st_size for file in _entries())
+    total = 0
+    for file in _entries(cache_folder(), *folders_in(cache_folder() / _TEMPORARY)):
+        # A running command may remove its own at any time.
+        with suppress(FileNotFoundError):
+            total += file.stat().st_size
+    return total
 
 
 def clear_cache() -> None:
     """Remove facepad's own entries alone: FACEPAD_CACHE may name a folder in which the user keeps checkpoints too."""
-    for file in _entries():
+    remove_leftovers()
+    for file in _entries(cache_folder()):
         file.unlink(missing_ok=True)
     for name in SECTIONS:
         with suppress(OSError):
             (cache_folder() / name).rmdir()
 
 
-def _entries() -> list[Path]:
-    return [file for name in SECTIONS for file in (cache_folder() / name).glob("*") if _ENTRY.fullmatch(file.name)]
+def _entries(*folders: Path) -> list[Path]:
+    sections = (folder / name for folder in folders for name in SECTIONS)
+    return [file for section in sections for file in section.glob("*") if _ENTRY.fullmatch(file.name)]
 
 
 def is_whole(entry: Path) -> bool:

@@ -13,7 +13,9 @@ from typing import Any
 import cv2
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
+from facepad.data.cache import folder_for_faces
 from facepad.errors import FacepadError, InputError, require_extra
+from facepad.scratch import current_scratch, own_scratch
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +55,8 @@ def attempt(task: Task) -> Any:
 
 @contextmanager
 def open_workers(jobs: int, cluster: str | None) -> Iterator[Spread]:
+    # Holding the folder here keeps the crops from one task to the next.
+    folder_for_faces()
     if cluster is None:
         yield partial(_in_processes, jobs) if jobs > 1 else _in_turn
         return
@@ -62,14 +66,19 @@ def open_workers(jobs: int, cluster: str | None) -> Iterator[Spread]:
         yield partial(_on_cluster, client)
 
 
-def _work(place: int, task: Task) -> tuple[int, Any]:
-    with _one_task_at_a_time:
+def _for_worker(place: int, task: Task) -> Task:
+    """The task as any process can do it, sharing this one's crops."""
+    return partial(_work, place, task, current_scratch.get().name)
+
+
+def _work(place: int, task: Task, scratch: str) -> tuple[int, Any]:
+    with _one_task_at_a_time, own_scratch(scratch):
         cv2.setNumThreads(thread_budget())
         return place, attempt(task)
 
 
 def _in_turn(tasks: Sequence[Task]) -> Finished:
-    return (_work(place, task) for place, task in enumerate(tasks))
+    return (_for_worker(place, task)() for place, task in enumerate(tasks))
 
 
 def _in_processes(jobs: int, tasks: Sequence[Task]) -> Finished:
@@ -78,7 +87,7 @@ def _in_processes(jobs: int, tasks: Sequence[Task]) -> Finished:
     def finish(places: list[int]) -> Finished:
         with parallel_config("loky", inner_max_num_threads=max(thread_budget() // jobs, 1)):
             parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
-        for place, result in parallel(delayed(_work)(place, tasks[place]) for place in places):
+        for place, result in parallel([delayed(_for_worker(place, tasks[place]))() for place in places]):
             del pending[place]
             yield place, result
 
@@ -117,7 +126,7 @@ def _on_cluster(client: Any, tasks: Sequence[Task]) -> Finished:
     from distributed import KilledWorker, as_completed
 
     # Inside a partial, the lists of samples are spared Dask's search for futures.
-    places = {client.submit(partial(_work, place, task), pure=False): place for place, task in enumerate(tasks)}
+    places = {client.submit(_for_worker(place, task), pure=False): place for place, task in enumerate(tasks)}
     for future in as_completed(places, loop=client.loop):
         place = places.pop(future)
         try:
