@@ -62,6 +62,8 @@ def main() -> None:
         write_manifest(small, samples[: len(samples) // 10])
         print(f"| Step | {len(samples) // 10:,} samples | {len(samples):,} samples | Growth |\n|---|---:|---:|---:|")
         growths = []
+        # Training is measured on the crops that the step before it made.
+        os.environ["FACEPAD_KEEP_CACHE"] = "1"
         for step in (cropping, training):
             peaks = []
             for manifest in (small, large):

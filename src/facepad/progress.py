@@ -1,7 +1,7 @@
 """Progress of long loops. The library is silent; a front end installs a display."""
 
 from collections.abc import Callable, Iterable
-from contextvars import ContextVar
+from contextvars import Context, ContextVar, copy_context
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -14,3 +14,10 @@ def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]
     """Pass `items` through, reporting each to the display if there is one."""
     show = display.get()
     return show(items, description, total) if show else items
+
+
+def without_progress() -> Context:
+    """A context for the steps of a task that shows its own progress."""
+    context = copy_context()
+    context.run(display.set, None)
+    return context

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextvars import Context
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, zip_longest
@@ -19,7 +18,7 @@ from facepad.data import Sample
 from facepad.data.crops import CroppedSample, crop_samples, refuse_unreadable
 from facepad.data.problems import counted
 from facepad.errors import InputError
-from facepad.progress import Item, track
+from facepad.progress import Item, track, without_progress
 from facepad.runtime import Card, Model
 from facepad.vocabulary import BONA_FIDE, UNSPECIFIED
 
@@ -94,8 +93,7 @@ def _crop_in_time(model: Model, samples: list[Sample], jobs: int) -> list[Croppe
     cropped: dict[int, CroppedSample] = {}
     classes = len({sample.bona_fide for sample in samples})
     for rows, frames in track(batches, "Cropping faces", len(batches)):
-        # In an empty context, a batch shows no progress of its own.
-        items = Context().run(crop, [samples[row] for row in rows], max_frames=frames)
+        items = without_progress().run(crop, [samples[row] for row in rows], max_frames=frames)
         cropped.update(zip(rows, items, strict=True))
         spoken_for = monotonic() - started + scoring_time * sum(len(item.frames) for item in cropped.values())
         if spoken_for > SECONDS and len({item.sample.bona_fide for item in cropped.values()}) == classes:
