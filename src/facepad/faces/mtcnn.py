@@ -25,6 +25,8 @@ So does one that shows only in a stretched picture."""
 SAME_FACE = 0.7
 """The overlap from which two boxes are one face."""
 MOST_CANDIDATES = (48, 12)
+STRIP = 256
+"""The first stage reads this many pixels of its picture's long side at a time, which bounds its memory."""
 FULL_CONTRAST = 64
 """The deviation of gray levels to which a dark or hazy picture is stretched for a second search."""
 LEAST_STRETCH = 1.25
@@ -85,12 +87,12 @@ class Mtcnn:
         ]
         corners, (width, height) = _pack(sizes)
         canvas = np.zeros((1, height, width, 3), np.uint8)
-        level_at = np.full((height // 2, width // 2), -1)
+        level_at = np.full((height // 2, width // 2), -1, np.int8)
         for level, (step, size, (x, y)) in enumerate(zip(steps, sizes, corners, strict=True)):
             placement = upright(step, -MARGIN * step, -MARGIN * step)
             canvas[0, y : y + size[1], x : x + size[0]] = pyramid.sample(placement, size)
             level_at[y // 2 : (y + size[1] - WINDOW) // 2 + 1, x // 2 : (x + size[0] - WINDOW) // 2 + 1] = level
-        (confidence,), (offsets,) = self._stages[0].run(None, {"pictures": canvas})
+        (confidence,), (offsets,) = self._first_stage(canvas)
 
         rows, columns = np.nonzero(confidence >= CONFIDENCE[0])
         within_a_level = level_at[rows, columns] >= 0
@@ -100,6 +102,15 @@ class Mtcnn:
         windows = np.column_stack([origins, np.full((len(rows), 2), WINDOW)]) * steps[levels, None]
         boxes = _regress(windows, offsets[:, rows, columns].T)
         return boxes[_suppress(boxes, confidence[rows, columns], CONFIDENCE[0], 0.5)[: MOST_CANDIDATES[0]]]
+
+    def _first_stage(self, canvas: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each window lies whole in one strip, so the outputs are those of a single run."""
+        is_tall = canvas.shape[1] > canvas.shape[2]
+        starts = range(0, max(canvas.shape[1:3]) - WINDOW + 1, STRIP)
+        spans = (slice(start, start + STRIP + WINDOW - 2) for start in starts)
+        strips = (canvas[:, span] if is_tall else canvas[:, :, span] for span in spans)
+        outputs = [self._stages[0].run(None, {"pictures": strip}) for strip in strips]
+        return tuple(np.concatenate(parts, axis=-2 if is_tall else -1) for parts in zip(*outputs, strict=True))
 
     def _locate(self, pyramid: Pyramid, boxes: np.ndarray) -> list[Face]:
         squares = _squares(boxes)
