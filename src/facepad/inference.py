@@ -36,4 +36,10 @@ def open_session(graph: bytes, threads: int | None = None, device: Device = "cpu
         if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
             raise FacepadError("This ONNX Runtime has no CUDA provider. Install onnxruntime-gpu in its place.")
         providers.insert(0, "CUDAExecutionProvider")
-    return Session(graph, options, providers=providers, enable_fallback=False)
+    session = Session(graph, options, providers=providers, enable_fallback=False)
+    # A provider whose libraries cannot be loaded is dropped with no more than a line in the log.
+    if providers[0] not in session.get_providers():
+        raise FacepadError(
+            "CUDA cannot be used here. Install the driver, CUDA and cuDNN that onnxruntime-gpu needs, or use the CPU."
+        )
+    return session

@@ -15,6 +15,7 @@ from toys import jpeg, live, tint_model
 import facepad
 from facepad import InputError, Model
 from facepad.cli.demo import EXAMPLE
+from facepad.inference import open_session
 from facepad.report.explanation import explain
 from facepad.runtime.checksum import with_checksum
 from facepad.runtime.modelfile import BUNDLED, with_card
@@ -108,6 +109,15 @@ def test_a_model_cannot_read_another_file(tmp_path, monkeypatch, absolute):
     (tmp_path / "model.onnx").write_bytes(with_card(graph, MODEL.card))
     with pytest.raises(InputError, match="self-contained"):
         facepad.load("model.onnx")
+
+
+def test_cuda_that_does_not_work_is_an_error(monkeypatch):
+    """As with onnxruntime-gpu on a machine without CUDA: the provider is listed, and the session lacks it."""
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider"])
+    on_cpu = open_session(MODEL.content)
+    monkeypatch.setattr("facepad.inference.Session", lambda *arguments, **options: on_cpu)
+    with pytest.raises(facepad.FacepadError, match="CUDA cannot be used"):
+        Model(MODEL.content, device="cuda")
 
 
 def test_a_failed_save_leaves_the_old_model_whole(tmp_path, monkeypatch):
