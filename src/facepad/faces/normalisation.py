@@ -7,6 +7,8 @@ from facepad.vocabulary import Channel
 DEVIATIONS: dict[Channel, int] = {"depth": 6, "infrared": 3, "thermal": 3}
 """How many median deviations on each side of the median are kept, as in Idiap's WMCA configuration."""
 LEAST_READ_SHARE = 0.05
+LEAST_RELIEF = 0.002
+"""As a share of the distance: a millimetre at half a metre."""
 
 
 def has_reading(plane: np.ndarray) -> np.ndarray:
@@ -20,13 +22,20 @@ def is_dead(face_region: np.ndarray) -> bool:
     return bool(readings.size <= LEAST_READ_SHARE * face_region.size or np.ptp(readings) == 0)
 
 
-def normalise(plane: np.ndarray, face_region: np.ndarray, channel: Channel) -> np.ndarray:
+def normalise(plane: np.ndarray, face_region: np.ndarray, channel: Channel, unit_free: bool = True) -> np.ndarray:
     """Map the face's median to 127 and a few of its median deviations to 0..255. Holes become 0."""
     readings = face_region[has_reading(face_region)].astype(np.float32)
     median = np.median(readings)
-    # A flat surface has no deviation. The floor is one step of the sensor, so flat stays flat.
-    floor = median * 1e-3 if plane.dtype.kind == "f" else 1
-    reach = DEVIATIONS[channel] * max(np.median(np.abs(readings - median)), floor)
+    deviation = np.median(np.abs(readings - median))
+    # A flat surface has next to no deviation. Without a floor, its noise would be stretched into a relief.
+    if not unit_free:
+        floor = median * 1e-3 if plane.dtype.kind == "f" else 1
+    elif channel == "depth" and plane.dtype != np.uint8:
+        floor = median * LEAST_RELIEF
+    else:
+        # These scales have no true zero, so only the sensor's own step is free of units.
+        floor = deviation or min(np.diff(np.unique(readings)), default=1)
+    reach = DEVIATIONS[channel] * max(deviation, floor)
     scaled = 255 * (plane.astype(np.float32) - median + reach) / (2 * reach)
     return np.where(has_reading(plane), scaled.clip(0, 255), 0).astype(np.uint8)
 

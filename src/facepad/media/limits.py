@@ -19,6 +19,8 @@ MAX_ANIMATION_PIXELS = 1_000_000_000
 """Over all frames of an animated picture, where reaching one frame means decoding all before it."""
 MAX_SLOW_PIXELS = 2_500_000
 """For the rare encodings that Pillow decodes in Python, such as run-length BMP and PPM as text."""
+MAX_ELONGATION = 10_000
+"""The long side in short sides. The time of a search for faces grows with it, however few the pixels."""
 
 MAX_FRAMES = 250_000
 MAX_SECONDS = 3600
@@ -39,6 +41,7 @@ class Limits:
     jpeg_pixels: int = MAX_JPEG_PIXELS
     video_pixels: int = MAX_VIDEO_PIXELS
     animation_pixels: int = MAX_ANIMATION_PIXELS
+    elongation: int = MAX_ELONGATION
     frames: int = MAX_FRAMES
     seconds: int = MAX_SECONDS
 
@@ -46,6 +49,12 @@ class Limits:
         if frames == 0:
             raise InputError("it holds no frames, so it is empty or cut short. Record or save it again.")
         check_limit(frames, self.frames, "frames")
+
+    def check_shape(self, width: int, height: int) -> None:
+        if max(width, height) > self.elongation * min(width, height):
+            raise LimitError(
+                f"it is over {self.elongation:,} times as long as it is wide. Cut out the part with the face."
+            )
 
     def check_animation(self, pixels: int) -> None:
         check_limit(pixels, self.animation_pixels, "pixels in all its frames")

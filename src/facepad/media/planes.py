@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from facepad.errors import InputError
+from facepad.media.depth import with_holes_as_zero
 from facepad.media.frames import Decoding, Plane
 
 # Lossy codecs leave the planes of a gray picture a few levels apart.
@@ -15,8 +16,10 @@ _FLOAT_OVERSHOOT = 0.01
 def as_plane(pixels: np.ndarray, decoding: Decoding) -> Plane:
     """From [H, W] or [H, W, C], where C is 1, 3, or 4 with alpha last. Alpha is ignored."""
     pixels = np.atleast_3d(pixels)[..., :3]
+    decoding.limits.check_shape(*pixels.shape[:2])
     if decoding.channel != "color":
-        return _sensor_values(_only_plane(pixels, decoding.channel)), 1
+        values = _sensor_values(_only_plane(pixels, decoding.channel))
+        return with_holes_as_zero(values) if decoding.channel == "depth" else values, 1
     pixels = np.ascontiguousarray(_eight_bit(pixels))
     height, width, planes = pixels.shape
     if planes == 3 and decoding.color is None and not (pixels == pixels[..., :1]).all():
