@@ -1,12 +1,15 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 from toys import live
 
+import facepad
 from facepad.errors import InputError
 from facepad.faces import Cropper, Cropping, Mtcnn, Reason, Registration
 from facepad.faces.normalisation import normalise
-from facepad.media import Frame
+from facepad.media import Frame, open_recording
 
 MTCNN = Mtcnn()
 
@@ -95,3 +98,37 @@ def test_without_colour_the_face_is_found_in_infrared():
 def test_aligned_eight_bit_crops_pass_unchanged():
     depth = np.random.default_rng(0).integers(2, 255, (64, 64), np.uint8)
     assert np.array_equal(crop({"depth": depth}, ("depth",), aligned=True).pixels[0, ..., 0], depth)
+
+
+@pytest.mark.parametrize(("channel", "level"), [("depth", 600), ("infrared", 600), ("thermal", 2950)])
+def test_a_flat_print_gives_one_crop_in_any_units(channel, level):
+    steps = np.random.default_rng(0).choice([-1, 0, 0, 0, 2], (64, 64)) + level
+    planes = [steps.astype(np.uint16), (steps * 10).astype(np.uint16), (steps / 1000).astype(np.float32)]
+    first, *others = (crop({channel: plane}, (channel,), aligned=True).pixels.astype(int) for plane in planes)
+    assert 20 < np.ptp(first) < 140
+    assert all(np.abs(other - first).max() <= 1 for other in others)
+
+
+def test_a_model_of_format_1_keeps_its_floor_also_once_revised():
+    old = facepad.load(Path(__file__).parents[1] / "runtime/format-1/registered-depth.onnx", threads=1)
+    tenths = np.tile(np.array([6000, 6000, 6000, 6003], np.uint16), (64, 16))
+    for unit_free, levels in [(old.revised(old.card).card.cropping.unit_free, [127, 191]), (True, [127, 132])]:
+        pixels = crop({"depth": tenths}, ("depth",), aligned=True, unit_free=unit_free).pixels
+        assert np.unique(pixels).tolist() == levels
+
+
+@pytest.mark.parametrize(("code", "kind", "unit"), [(65535, np.uint16, 1), (2047, np.uint16, 1), (65535, float, 1e-3)])
+def test_a_cameras_code_for_a_hole_is_read_as_one(code, kind, unit):
+    depth = np.array([[600, code], [610, 900]])
+    assert np.allclose(read((depth * unit).astype(kind), "depth"), np.array([[600, 0], [610, 900]]) * unit)
+    assert np.allclose(read((depth * unit).astype(kind), "infrared"), depth * unit)
+
+
+@pytest.mark.parametrize("neighbour", [2040, 3000])
+def test_2047_among_millimetres_is_a_distance(neighbour):
+    depth = np.array([[600, 2047], [610, neighbour]], np.uint16)
+    assert np.array_equal(read(depth, "depth"), depth)
+
+
+def read(plane, channel):
+    return next(open_recording({channel: np.tile(plane, (8, 8))}).frames).planes[channel][:2, :2]

@@ -14,7 +14,7 @@ from facepad.faces.normalisation import as_picture, is_dead, normalise
 from facepad.faces.quality import Reason, framing_fault, picture_fault
 from facepad.faces.resampling import upright
 from facepad.faces.tracking import Tracker
-from facepad.media import ColorOrder, Frame, Source, open_recording
+from facepad.media import DEFAULT_LIMITS, ColorOrder, Frame, Limits, Source, open_recording
 from facepad.vocabulary import Channel
 
 # Homographies count from the centre of the first pixel, placements from its corner.
@@ -88,15 +88,18 @@ class Cropper:
             on_face = region(plane, _mapped(face.box, to_plane))
             if is_dead(on_face):
                 return Crop(frame, face=face, reason=Reason.DEAD_CHANNEL)
-            cuts.append(cut_views(normalise(plane, on_face, channel), face, self._cropping, to_plane, extent))
+            plane = normalise(plane, on_face, channel, self._cropping.unit_free)
+            cuts.append(cut_views(plane, face, self._cropping, to_plane, extent))
         return Crop(frame, np.concatenate(cuts, axis=-1), face, crowded, close=is_close(face, extent))
 
     def crop_source(
-        self, source: Source, max_frames: int, color: ColorOrder | None = None
+        self, source: Source, max_frames: int, color: ColorOrder | None = None, limits: Limits = DEFAULT_LIMITS
     ) -> tuple[bool, Iterator[Crop]]:
         """Whether a source is a video, and a crop for each of its sampled frames or clips."""
         length = self._cropping.clip
-        recording = open_recording(source, color=color, max_frames=max(max_frames // length, 1), run=length)
+        recording = open_recording(
+            source, color=color, max_frames=max(max_frames // length, 1), run=length, limits=limits
+        )
         crops = map(self.crop, recording.frames)
         if not recording.is_video:
             return False, (join_clip([crop] * length) for crop in crops)
@@ -162,7 +165,7 @@ class Cropper:
             if channel == "gray":
                 plane = _gray(plane)
             elif plane.dtype != np.uint8:
-                plane = normalise(plane, middle, channel)
+                plane = normalise(plane, middle, channel, self._cropping.unit_free)
             size = self._cropping.size
             interpolation = cv2.INTER_AREA if height > size else cv2.INTER_LINEAR
             planes.append(cv2.resize(plane, (size, size), interpolation=interpolation).reshape(1, size, size, -1))

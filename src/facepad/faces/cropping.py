@@ -43,6 +43,8 @@ class Cropping(Settings):
     clip: Annotated[int, Field(ge=1, le=128)] = 1
     """Consecutive frames that are scored together."""
     registration: Registration | None = None
+    unit_free: bool = True
+    """Whether a flat surface gives one crop in any units. In models of format 1 it depends on the type of the data."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

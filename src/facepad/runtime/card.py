@@ -101,4 +101,5 @@ def parse_card(text: str | None, origin: str) -> Card:
     version = table.get("format") if isinstance(table, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise InputError(f"{origin}: a model of format {version}; this facepad reads up to {FORMAT}. Upgrade facepad.")
-    return Card.parse(table, f"{origin}: the model's card is damaged")
+    card = Card.parse(table, f"{origin}: the model's card is damaged")
+    return card.but(cropping=card.cropping.but(unit_free=False)) if card.format == 1 else card

@@ -1,6 +1,7 @@
 """The one scorer behind the library, the CLI, evaluation and the service."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,7 +13,7 @@ from facepad.errors import InputError
 from facepad.faces import Box, Crop, Cropper, Reason, detector_kind, open_detector
 from facepad.files import write_atomically
 from facepad.inference import RUNTIME_ERRORS, Device, open_session
-from facepad.media import ColorOrder, Source
+from facepad.media import DEFAULT_LIMITS, ColorOrder, Limits, Source
 from facepad.runtime.card import CARD_KEY, Card, parse_card
 from facepad.runtime.checksum import verify_checksum
 from facepad.runtime.decision import PixelBox, decide, pool, undetermined
@@ -48,6 +49,7 @@ class Model:
         self.outputs = tuple(output.name for output in self._session.get_outputs())
         self.detector_name = self.card.detector if detector is None else detector
         self.detector = open_detector(self.detector_name)
+        self.limits = DEFAULT_LIMITS
         self._origin = origin
         self._verdict_outputs = ["score", "attack_scores"] if self.card.attack_families else ["score"]
 
@@ -68,6 +70,12 @@ class Model:
         """Start judging live frames, one by one. Use one stream for each camera."""
         return Stream(self)
 
+    def within(self, limits: Limits) -> "Model":
+        """The same loaded model, with other limits on its inputs."""
+        limited = copy(self)
+        limited.limits = limits
+        return limited
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file. One that is already there stays whole unless this succeeds."""
         write_atomically(Path(path), self.content)
@@ -86,7 +94,7 @@ class Model:
     ) -> tuple[bool, Iterator[Crop]]:
         """Whether a source is a video, and the crops that `check` would score."""
         cropper = Cropper(self.card.cropping, self.detector, box=box, aligned=aligned)
-        return cropper.crop_source(source, self.card.pooling.max_frames, color)
+        return cropper.crop_source(source, self.card.pooling.max_frames, color, self.limits)
 
     def judge(self, crop: Crop) -> Result:
         """The verdict on one crop."""

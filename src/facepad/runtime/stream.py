@@ -10,7 +10,7 @@ import numpy as np
 
 from facepad.errors import InputError
 from facepad.faces import Crop, Cropper, Reason, join_clip, overlap
-from facepad.media import ColorOrder, Frame, Source, open_recording
+from facepad.media import ColorOrder, Frame, Limits, Source, open_recording
 from facepad.runtime.decision import decide, mean_attack_scores, undetermined
 from facepad.runtime.result import Result
 
@@ -44,7 +44,9 @@ class Stream:
         if monotonic() - self._last_answered > LONGEST_PAUSE:
             self._start_afresh(Reason.TOO_FEW_FRAMES)
         try:
-            crop = self._cropper.crop(source if isinstance(source, Frame) else _one_frame(source, color))
+            crop = self._cropper.crop(
+                source if isinstance(source, Frame) else _one_frame(source, color, self._model.limits)
+            )
         except InputError:
             self._start_afresh(Reason.UNREADABLE)
             raise
@@ -80,8 +82,8 @@ class Stream:
         return decide(card, scores[forgiven], mean_attack_scores(card, self._window), crop.box)
 
 
-def _one_frame(source: Source, color: ColorOrder | None) -> Frame:
-    recording = open_recording(source, color=color)
+def _one_frame(source: Source, color: ColorOrder | None, limits: Limits) -> Frame:
+    recording = open_recording(source, color=color, limits=limits)
     if recording.is_video:
         raise InputError("A stream takes one frame at a time. Pass a whole video to Model.check.")
     return replace(next(recording.frames), time=monotonic())

@@ -63,6 +63,7 @@ def _constants(model: Model) -> dict[str, Any]:
         "planes": cropping.planes,
         "views": [_view(view, cropping.size) for view in cropping.views],
         "deviations": {name: count for name, count in normalisation.DEVIATIONS.items() if name in cropping.channels},
+        "unit_free": cropping.unit_free,
         "homographies": registration.homographies if registration else {},
         "sizes": registration.sizes if registration else {},
         "outputs": model.outputs,
