@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from importlib.resources import files
 
 import cv2
@@ -28,6 +29,14 @@ def total(client, name, **labels):
     families = text_string_to_metric_families(client.get("/metrics", headers={"connection": "close"}).text)
     samples = [sample for family in families for sample in family.samples if sample.name == name]
     return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+def wait_until_refused(client):
+    with pytest.raises(ConnectionRefusedError):
+        for _ in range(50):
+            with suppress(ConnectionResetError):
+                socket.create_connection((client.base_url.host, client.base_url.port), timeout=5).close()
+            time.sleep(0.1)
 
 
 def test_cli_python_and_http_agree_on_the_bundled_model(command):
@@ -70,12 +79,40 @@ def test_sigterm_finishes_the_requests_in_flight(command, begin_upload, toy_file
         # An idle connection is closed when shutting down begins.
         while idle.recv(4096):
             pass
+    wait_until_refused(client)
     for connection in in_flight:
         connection.sendall(live)
         response = http.client.HTTPResponse(connection)
         response.begin()
         assert json.load(response)["verdict"] == "bona_fide"
     assert process.wait(60) == 0
+
+
+def test_workers_stop_when_their_parent_is_killed(command, toy_file):
+    process, client = command("--model", toy_file, "--workers", 2)
+    assert client.get("/healthz").status_code == 200
+    children = psutil.Process(process.pid).children()
+    process.kill()
+    try:
+        # The pipe ends when the last process that writes to it does.
+        process.communicate(timeout=60)
+        wait_until_refused(client)
+    finally:
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+
+
+def test_an_embedded_app_has_the_services_limits_and_changes_no_one_elses(serve, stream, toy):
+    large, thin = (cv2.imencode(".png", np.zeros(shape, np.uint8))[1].tobytes() for shape in [(5000, 5300), (9, 999)])
+    client = serve()
+    for content, words in [(large, "26,000,000"), (thin, "100 times as long")]:
+        answer = client.post("/v1/check", content=content)
+        assert answer.status_code == 413 and words in answer.json()["detail"]
+        with stream(client) as frames:
+            frames.send(content)
+            assert words in frames.recv(60)
+        assert toy.check(content).reason == "too_dark"
 
 
 def test_metrics_add_up_over_workers_and_outlive_them(command, toy_file, live, screen):

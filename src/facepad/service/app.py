@@ -27,7 +27,7 @@ def create_app(model: Model, options: Options) -> FastAPI:
         redirect_slashes=False,
         exception_handlers={InputError: _refuse, RequestValidationError: _refuse},
     )
-    app.state.service = service = Service(model, options)
+    app.state.service = service = Service(model.within(options.limits), options)
     for router in (checks.router(options.verdict_only), streams.router, camera_test.router, about.router, page.router):
         app.include_router(router)
     app.add_middleware(Guard, api_key=options.api_key)

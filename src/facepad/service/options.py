@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from facepad.errors import InputError
+from facepad.media import Limits
 from facepad.runtime import Model
 
 if TYPE_CHECKING:
@@ -17,6 +18,17 @@ if TYPE_CHECKING:
 
 KEY_VARIABLE = "FACEPAD_API_KEY"
 _MAKE_A_KEY = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
+
+UPLOAD_LIMITS = Limits(
+    pixels=26_000_000,
+    jpeg_pixels=65_000_000,
+    video_pixels=9_000_000,
+    animation_pixels=200_000_000,
+    elongation=100,
+    frames=3_700,
+    seconds=60,
+)
+"""The library's limits suit one's own files. A stranger's small upload must not decode for an hour, or to gigabytes."""
 
 Adapter = Callable[[Model, Sequence[tuple[np.ndarray, bool, str]]], "Adaptation"]
 """Adapts a model to captures in recording order, each of them a crop, whether it is bona fide, and its attack type."""
@@ -35,6 +47,7 @@ class Options:
     verdict_only: bool = False
     max_upload_bytes: int = 32 * 2**20
     api_key: str = field(default="", repr=False)
+    limits: Limits = UPLOAD_LIMITS
 
     def __post_init__(self) -> None:
         if self.api_key and not re.fullmatch(r"[!-~]{16,256}", self.api_key):

@@ -10,15 +10,14 @@ import cv2
 import numpy as np
 import uvicorn
 from fastapi import FastAPI
-from uvicorn.supervisors import Multiprocess
 
 from facepad.errors import FacepadError
-from facepad.media import limits
 from facepad.runtime import Model, load
 from facepad.service.app import create_app
 from facepad.service.monitoring import shared_between_workers
 from facepad.service.options import Options
 from facepad.service.streams import MAX_FRAME_BYTES
+from facepad.service.supervision import Supervisor, stop_with_parent
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +52,7 @@ def run(options: Options) -> None:
             uvicorn.Server(config).run([listener])
         else:
             with shared_between_workers():
-                Multiprocess(config, sockets=[listener]).run()
+                Supervisor(config, sockets=[listener]).run()
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -75,11 +74,6 @@ def _worker_app(options: Options) -> FastAPI:
     cv2.setNumThreads(0)
     # Its warnings quote bytes of the upload.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
-    # The library's limits suit one's own files. A stranger's small upload must not decode for an hour, or to gigabytes.
-    limits.MAX_PIXELS = 26_000_000
-    limits.MAX_JPEG_PIXELS = 65_000_000
-    limits.MAX_VIDEO_PIXELS = 9_000_000
-    limits.MAX_ANIMATION_PIXELS = 200_000_000
-    limits.MAX_SECONDS = 60
-    limits.MAX_FRAMES = 3_700
+    if options.workers > 1:
+        stop_with_parent()
     return create_app(_load(options), options)
