@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from facepad.ownership import mark_of, require_replaceable, set_mark
 
+SCORES, DEV_SCORES, METRICS = "scores.csv", "scores-dev.csv", "metrics.json"
 REPORT, FIGURES = "report.html", "report-figures"
 REPORT_FILES = (REPORT, f"{FIGURES}/*.pdf", f"{FIGURES}/*.svg")
 

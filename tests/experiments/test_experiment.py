@@ -83,7 +83,7 @@ def test_a_cross_validated_threshold_is_not_said_to_be_from_dev_alone(run, spec,
     assert "set on train and dev, each subject left out in turn" in (tmp_path / "results.md").read_text("utf-8")
 
 
-def test_only_unfinished_or_changed_runs_are_done_again(run, spec, manifest, tmp_path, trainings, monkeypatch):
+def test_only_unfinished_or_changed_runs_are_done_again(run, spec, manifest, tmp_path, trainings):
     def trained(*options):
         trainings.clear()
         assert run("experiment", spec(TWO_FOLDS), manifest, "-o", tmp_path, *options)[0] == 0
@@ -91,8 +91,9 @@ def test_only_unfinished_or_changed_runs_are_done_again(run, spec, manifest, tmp
 
     assert trained() == 2
     table = (tmp_path / "results.csv").read_bytes()
-    monkeypatch.setattr("facepad.data.crops.code_digest", lambda *packages: "a later facepad")
     assert trained() == 0
+    next(tmp_path.glob("runs/*/scores.csv")).write_text("")
+    assert trained() == 1
     next(tmp_path.glob("runs/*/metrics.json")).unlink()
     assert trained() == 1
     next(tmp_path.glob("runs/*/metrics.json")).write_text('{"thresh')
@@ -139,6 +140,20 @@ def test_a_failed_run_is_reported_and_the_rest_go_on(run, spec, manifest, tmp_pa
         assert "1 of 2" in text
     assert run("experiment", spec(TWO_FOLDS), manifest, "-o", tmp_path)[0] == 0
     assert len(calls) == 3
+
+
+def test_a_runs_warnings_are_in_every_format(run, spec, manifest, tmp_path, monkeypatch):
+    summarize = runs.summarize
+
+    def the_wrong_way(threshold, rule, dev, tested, **videos):
+        return summarize(threshold, rule, dev, replace(tested, score=1.0 - tested.bona_fide), **videos)
+
+    monkeypatch.setattr(runs, "summarize", the_wrong_way)
+    _, output, _ = run("experiment", spec(ONE_FOLD), manifest, "-o", tmp_path)
+    written = [(tmp_path / name).read_text("utf-8") for name in ("results.md", "results.tex", "report.html")]
+    assert all("scores seem to run the wrong way" in text for text in [output, *written])
+    assert "<details" not in written[-1]
+    assert sorted(file.suffix for file in (tmp_path / "report-figures").glob("det-*")) == [".pdf", ".svg"]
 
 
 def test_tables_are_written_when_every_run_fails(run, spec, manifest, tmp_path):

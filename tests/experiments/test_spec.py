@@ -1,10 +1,11 @@
+import shutil
 from dataclasses import replace
 
 import pytest
 
 from facepad import InputError, LimitError
 from facepad.data import read_samples
-from facepad.experiments import load_spec
+from facepad.experiments import code, load_spec
 from facepad.experiments.plan import methods_of, plan_runs
 
 SMALL = 'recipes = "lbp-svm"\nprotocols = "grandtest"\n'
@@ -85,14 +86,42 @@ def test_a_name_follows_the_content_of_a_weights_file(spec, manifest, tmp_path):
     assert len(names) == 2
 
 
-def test_copies_across_train_and_eval_are_pointed_out(spec, manifest, tmp_path):
+def test_copies_of_training_files_are_left_out_of_eval_with_their_subjects(spec, manifest, tmp_path):
     samples = read_samples(manifest)
     copies = {channel: tmp_path / file.name for channel, file in samples[0].files.items()}
     for channel, copy in copies.items():
         copy.write_bytes(samples[0].files[channel].read_bytes())
     stated = [replace(sample, split="train") for sample in samples]
     stated.append(replace(samples[0], files=copies, subject="another", split="eval"))
-    assert "1 sample with a copy in train" in plan_runs(load_spec(spec(SMALL)), stated)[0].fold.note
+    with pytest.raises(InputError, match="no sample is left for eval"):
+        plan_runs(load_spec(spec(SMALL)), stated)
+    for subject in ("another", "stranger"):
+        (tmp_path / f"{subject}.png").write_text(subject)
+        stated.append(replace(stated[-1], files={"color": tmp_path / f"{subject}.png"}, subject=subject))
+    (run,) = plan_runs(load_spec(spec(SMALL)), stated)
+    assert run.fold.eval == stated[-1:]
+    assert "Eval leaves out 2 samples" in run.fold.note
+
+
+@pytest.mark.parametrize(
+    ("file", "counts"),
+    [
+        ("networks/losses.py", True),
+        ("data/protocols/folds.py", True),
+        ("models/mtcnn-pnet.onnx", True),
+        ("report/curves.py", False),
+    ],
+)
+def test_a_name_follows_the_code_that_decides_the_result(spec, manifest, tmp_path, monkeypatch, file, counts):
+    def name():
+        return plan_runs(load_spec(spec(SMALL)), read_samples(manifest))[0].name
+
+    before = name()
+    copy = shutil.copytree(code.PACKAGE, tmp_path / "facepad", ignore=shutil.ignore_patterns("__pycache__", "bundled*"))
+    monkeypatch.setattr(code, "PACKAGE", copy)
+    assert name() == before
+    (copy / file).write_bytes((copy / file).read_bytes() + b"mended = True")
+    assert (name() != before) == counts
 
 
 @pytest.mark.parametrize(

@@ -56,19 +56,17 @@ def experiment(
 def _print_tables(results: "Results") -> None:
     from rich.table import Column, Table
 
-    from facepad.experiments.markup import leading_notes
-
     for section in results.sections:
         for table in section.tables:
             console.print(plain(table.title, "bold"))
             # Two lines to a heading, and no cell cut short or folded: a narrow terminal wraps the lines instead.
             first, *others = (plain("\n".join(heading.rsplit(" ", 1))) for heading in table.headings)
             shown = Table(Column(first), *(Column(each, justify="right") for each in others), box=None, pad_edge=False)
-            for cells in table.cells:
+            for cells in table.marked_cells(str, "*{}".format):
                 shown.add_row(*map(plain, cells))
             shown.width = console.measure(shown, options=console.options.update_width(10_000)).maximum
             console.print(shown, "", crop=False)
-        for note in section.notes:
+        for note in section.remarks:
             console.print(plain(f"{note}\n"), soft_wrap=True)
-    for note in leading_notes(results):
+    for note in results.leading_notes:
         console.print(plain(note), soft_wrap=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from facepad.data import Sample
 from facepad.data.problems import counted
 from facepad.experiments.cropping import crop_ahead
-from facepad.experiments.outputs import write_outputs
+from facepad.experiments.outputs import OUTPUTS, write_outputs
 from facepad.experiments.plan import Run, plan_runs
 from facepad.experiments.results import Results, gather_results
 from facepad.experiments.runs import perform
@@ -16,6 +16,7 @@ from facepad.experiments.spec import Spec
 from facepad.experiments.store import RUNS, finished_summary, save_outcome
 from facepad.experiments.workers import Failure, Spread, open_workers
 from facepad.faces import open_detector
+from facepad.publishing import ResultFolder
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ def run_experiment(
     `changes` are `key=value` texts for every recipe, or `pattern:key=value` for some. `jobs` counts local processes,
     and `cluster` is the address of a Dask scheduler. `detector` replaces that of every recipe.
     """
+    tables = ResultFolder(folder, OUTPUTS)
     runs = plan_runs(spec, samples, changes, detector)
     for name in {run.detector for run in runs}:
         open_detector(name)
@@ -59,7 +61,7 @@ def run_experiment(
                 crop_ahead(list(trainings.values()), spread)
             failures = _perform_all(list(trainings.values()), spread, folder, keep_models)
     results = gather_results(spec, runs, failures, folder, changes)
-    write_outputs(folder, results)
+    write_outputs(tables, results)
     return results
 
 

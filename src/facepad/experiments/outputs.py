@@ -10,10 +10,10 @@ from typing import Any
 from facepad.experiments.latex import as_latex
 from facepad.experiments.markdown import as_markdown
 from facepad.experiments.results import Results, Section
-from facepad.experiments.store import DEV_SCORES, RUNS, SCORES
+from facepad.experiments.store import RUNS
 from facepad.files import file_word, write_atomically
 from facepad.metrics import read_scores
-from facepad.publishing import FIGURES, REPORT, REPORT_FILES, ResultFolder
+from facepad.publishing import DEV_SCORES, FIGURES, REPORT, REPORT_FILES, SCORES, ResultFolder
 from facepad.tables import write_table
 
 _RESULT_COLUMNS = (

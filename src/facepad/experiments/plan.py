@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +10,13 @@ from typing import Any, NamedTuple
 
 from facepad.data import Sample
 from facepad.data.cache import content_digest, key_of
-from facepad.data.problems import counted
 from facepad.data.protocols import Fold, make_folds
 from facepad.errors import InputError, LimitError
+from facepad.experiments.code import code_key
+from facepad.experiments.copies import without_copies
 from facepad.experiments.spec import ProtocolEntry, RecipeEntry, Spec, refuse_repeats
 from facepad.experiments.workers import thread_budget
+from facepad.files import file_word
 from facepad.progress import track
 from facepad.threads import map_on_threads
 from facepad.training import Recipe, load_recipe
@@ -81,17 +82,16 @@ def plan_runs(
     used = {id(sample): sample for _, fold, _ in folds for sample in fold.train + fold.dev + fold.eval}
     hashed = map_on_threads(_sample_key, used.values(), thread_budget())
     keys = dict(zip(used, track(hashed, "Reading files", len(used)), strict=True))
-    runs = []
+    runs, code = [], code_key()
     for protocol, fold, seed in folds:
-        sides = [[keys[id(sample)] for sample in side] for side in (fold.train, fold.dev, fold.eval)]
-        train, dev, evaluation = (key_of([key.whole for key in side]) for side in sides)
-        learnt = {key.files for key in sides[0] + sides[1]}
-        if copies := sum(key.files in learnt for key in sides[2]):
-            fold = fold.noting(f"Eval has {counted(copies, 'sample')} with a copy in train or dev, which flatters it.")
+        fold = without_copies(fold, lambda sample: keys[id(sample)].first_file)
+        sides = (fold.train, fold.dev, fold.eval)
+        train, dev, evaluation = (key_of([keys[id(sample)].whole for sample in side]) for side in sides)
         for method in methods:
             finder = method.recipe.detector if detector is None else detector
-            training_key = key_of(_recipe_key(method.recipe), train, dev, seed, _content(finder), spec.threshold_on)
-            words = re.sub(r"[^a-z0-9_-]+", "-", f"{method.recipe.name[:40]}_{fold.name[:40]}".lower())
+            recipe = _recipe_key(method.recipe)
+            training_key = key_of(code, recipe, train, dev, seed, _content(finder), spec.threshold_on)
+            words = f"{file_word(method.recipe.name)}_{file_word(fold.name)}"
             name = f"{words}_seed{seed}_{key_of(training_key, evaluation)[:12]}"
             runs.append(Run(method, protocol, fold, seed, spec.threshold_on, finder, training_key, name))
     return runs
@@ -121,21 +121,21 @@ def _folds(entry: ProtocolEntry, samples: Sequence[Sample], seed: int) -> Iterat
 
 
 def _recipe_key(recipe: Recipe) -> str:
-    # Only what is stated: a setting that a later facepad adds must not make finished runs look new.
     # The detector is keyed apart, since a call may replace it.
     table = recipe.model_dump(mode="json", exclude_unset=True, exclude={"description", "detector"})
     return key_of(json.dumps(table, sort_keys=True), _content((recipe.network or {}).get("weights")))
 
 
 class _SampleKey(NamedTuple):
-    files: str
+    first_file: str
     whole: str
 
 
 def _sample_key(sample: Sample) -> _SampleKey:
     files = sorted((channel, _content(file)) for channel, file in sample.files.items())
     labels = (sample.category, sample.subject, sorted(sample.groups.items()))
-    return _SampleKey(key_of(files), key_of(files, labels, sample.aligned, sample.box, _content(sample.registration)))
+    whole = key_of(files, labels, sample.aligned, sample.box, _content(sample.registration))
+    return _SampleKey(_content(sample.name), whole)
 
 
 def _content(value: object) -> str:

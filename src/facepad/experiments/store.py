@@ -8,9 +8,9 @@ from facepad.experiments.figures import Summary
 from facepad.experiments.runs import Outcome
 from facepad.files import write_atomically
 from facepad.metrics import write_scores, write_summary
+from facepad.publishing import DEV_SCORES, METRICS, SCORES
 
-RUNS = "runs"
-SCORES, DEV_SCORES, METRICS, MODEL = "scores.csv", "scores-dev.csv", "metrics.json", "model.onnx"
+RUNS, MODEL = "runs", "model.onnx"
 
 
 def save_outcome(folder: Path, outcome: Outcome) -> None:
