@@ -16,6 +16,7 @@ from facepad.cli.options import (
     require_writable,
 )
 from facepad.errors import InputError
+from facepad.ownership import own_file, require_replaceable
 from facepad.runtime import load
 
 
@@ -43,6 +44,7 @@ def export(
     if not int8 and (data or max_increase is not None):
         raise InputError("--data and --max-increase belong to --int8. Add it, or leave them out.")
     require_writable(output)
+    require_replaceable(contract := exporting.contract_path(output))
     scorer, rates = load(model, threads=1, detector=detector), None
     if data:
         if output.exists() and output.samefile(model):
@@ -50,7 +52,8 @@ def export(
         bound = exporting.MAX_INCREASE if max_increase is None else max_increase
         variant = exporting.int8_variant(scorer, read_data(data, bona_fide_label, aligned), max_increase=bound)
         scorer, rates = variant.model, variant.rates
-    contract = exporting.export(scorer, output)
+    with own_file(contract):
+        exporting.export(scorer, output)
     warnings = scorer.card.calibration.warnings if rates else ()
     if json:
         files = {"model": str(output), "contract": str(contract)}

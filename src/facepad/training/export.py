@@ -39,9 +39,13 @@ class Int8Variant:
     its threshold chosen on them too, and of the `int8` one."""
 
 
+def contract_path(model_file: Path) -> Path:
+    return model_file.with_suffix(".contract.md")
+
+
 def export(model: Model, path: Path) -> Path:
     """Write the model file and, beside it, the contract, whose path is returned."""
-    contract = path.with_suffix(".contract.md")
+    contract = contract_path(path)
     with replacing(path) as graph_file, replacing(contract) as contract_file:
         graph_file.write_bytes(model.content)
         contract_file.write_bytes(contract_of(model).encode())
