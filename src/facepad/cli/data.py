@@ -11,6 +11,7 @@ from facepad.cli.console import console, plain, print_json, say
 from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, JsonFlag, read_data
 from facepad.data.problems import counted, listing
 from facepad.errors import InputError
+from facepad.ownership import own_file
 
 _SHOWN = 5
 Manifest = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The CSV manifest to write.")]
@@ -28,7 +29,8 @@ def import_dataset(
     from facepad.data.importers import import_samples
 
     _require_csv(output)
-    result = import_samples(name, root, output, lists=lists, markers=markers)
+    with own_file(output, [markers] if markers else []):
+        result = import_samples(name, root, output, lists=lists, markers=markers)
     if json:
         print_json({**vars(result), "samples": len(result.samples)})
         return
@@ -49,8 +51,10 @@ def merge(
     from facepad.data import merge_samples, read_samples, write_manifest
 
     _require_csv(output)
-    samples = merge_samples(read_samples(path, bona_fide_label=bona_fide_label) for path in inputs)
-    write_manifest(output, samples)
+    # A folder is read through its manifest, if it has one.
+    with own_file(output, [*inputs, *(path / "manifest.csv" for path in inputs)]):
+        samples = merge_samples(read_samples(path, bona_fide_label=bona_fide_label) for path in inputs)
+        write_manifest(output, samples)
     say(f"Wrote {counted(len(samples), 'sample')} to {output}.")
 
 

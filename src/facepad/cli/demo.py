@@ -7,9 +7,11 @@ import typer
 
 from facepad.cli.console import say
 from facepad.cli.verdicts import print_results
+from facepad.publishing import REPORT, ResultFolder
 from facepad.runtime import load
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "astronaut.jpg"
+_MODEL = "demo.onnx"
 
 
 def demo(
@@ -18,13 +20,14 @@ def demo(
     ),
 ) -> None:
     """Take a tour that needs no data: check a photo, train on generated captures, and write a report."""
-    from facepad.cli.evaluate import write_results
+    from facepad.cli.evaluate import RESULTS, write_results
     from facepad.cli.metrics import print_summary
     from facepad.data import read_samples, split_samples
     from facepad.data.simulation import simulate
     from facepad.evaluation import evaluate
     from facepad.training import load_recipe, train
 
+    folder = ResultFolder(output, (*RESULTS, _MODEL))
     say("1. The bundled model checks a public-domain portrait (NASA).", "bold")
     print_results([(EXAMPLE.name, load().check(EXAMPLE))], json=False, name_width=len(EXAMPLE.name))
 
@@ -34,10 +37,11 @@ def demo(
     # So few captures cannot support the recipe's own rule, a BPCER of 1%.
     recipe = load_recipe("lbp-svm", {"threshold": "eer"})
     model = train(recipe, split_samples([sample for sample in samples if sample.subject not in tested]))
-    model.save(output / "demo.onnx")
 
     say("\n3. It is measured on generated people that it has not met. Having seen so few, it errs often.", "bold")
     evaluation = evaluate(model, [sample for sample in samples if sample.subject in tested])
-    write_results(output, "The demo model on simulated captures", model.card, evaluation, thumbnails=True)
+    with folder.publishing() as drafts:
+        model.save(drafts / _MODEL)
+        write_results(drafts, "The demo model on simulated captures", model.card, evaluation, thumbnails=True)
     print_summary(evaluation.summary)
-    say(f"\nOpen {output / 'report.html'} in a browser. Next, try: facepad check YOUR-PHOTO.jpg")
+    say(f"\nOpen {output / REPORT} in a browser. Next, try: facepad check YOUR-PHOTO.jpg")

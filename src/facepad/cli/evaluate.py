@@ -18,10 +18,13 @@ from facepad.cli.options import (
     require_writable,
 )
 from facepad.inference import Device
+from facepad.publishing import DEV_SCORES, FIGURES, METRICS, REPORT, REPORT_FILES, SCORES, ResultFolder
 from facepad.runtime import Card, load
 
 if TYPE_CHECKING:
     from facepad.evaluation import Evaluation
+
+RESULTS = (*REPORT_FILES, METRICS, SCORES, DEV_SCORES)
 
 
 def calibrate(
@@ -63,26 +66,24 @@ def evaluate(
 
     scorer = load(model, threads=1, detector=detector, device=device)
     samples = read_data(data, bona_fide_label, aligned)
-    output.mkdir(parents=True, exist_ok=True)
+    folder = ResultFolder(output, RESULTS, inputs=(model, data))
     result = evaluation.evaluate(scorer, samples)
-    write_results(output, f"{model.name} on {data.resolve().name}", scorer.card, result, thumbnails)
+    with folder.publishing() as drafts:
+        write_results(drafts, f"{model.name} on {data.resolve().name}", scorer.card, result, thumbnails)
     (print_json if json else print_summary)(result.summary)
-    say(f"The report is {output / 'report.html'}")
+    say(f"The report is {output / REPORT}")
 
 
 def write_results(folder: Path, title: str, card: Card, result: "Evaluation", thumbnails: bool) -> None:
     from facepad.metrics import write_scores, write_summary
     from facepad.report import write_report
 
-    write_scores(folder / "scores.csv", result.eval.frames)
+    write_scores(folder / SCORES, result.eval.frames)
     if result.dev:
-        write_scores(folder / "scores-dev.csv", result.dev.frames)
-    else:
-        # One left by an earlier evaluation would pass for this one's.
-        (folder / "scores-dev.csv").unlink(missing_ok=True)
-    write_summary(folder / "metrics.json", result.summary)
+        write_scores(folder / DEV_SCORES, result.dev.frames)
+    write_summary(folder / METRICS, result.summary)
     write_report(
-        folder / "report.html",
+        folder / REPORT,
         title=title,
         summary=result.summary,
         dev=result.dev.frames if result.dev else None,
@@ -92,4 +93,5 @@ def write_results(folder: Path, title: str, card: Card, result: "Evaluation", th
         embeddings=result.eval.embeddings,
         trained_types=card.training_data.counts,
         thumbnail=result.eval.thumbnail if thumbnails else None,
+        figure_folder=folder / FIGURES,
     )

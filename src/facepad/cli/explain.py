@@ -11,6 +11,7 @@ from facepad.cli.options import Aligned, BoxOption, ChannelFile, DetectorOption,
 from facepad.cli.verdicts import print_results
 from facepad.errors import InputError
 from facepad.faces import parse_box
+from facepad.ownership import require_replaceable
 from facepad.runtime import load
 
 
@@ -27,20 +28,17 @@ def explain(
     json: JsonFlag = False,
 ) -> None:
     """Draw where the model sees evidence of an attack. Exits with 1 when there is no usable face to draw."""
-    from PIL import Image
-
-    from facepad.files import replacing
     from facepad.report import explanation
     from facepad.report.annotation import unused_path
+    from facepad.report.signed_pictures import is_signed, save_signed
 
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name one picture or video.")
     output = output or unused_path(Path(path.name), "explained", ".png")
     inputs = [file for file in (path, depth, infrared, thermal) if file]
-    if output.suffix.lower() not in (".png", ".jpg", ".jpeg") or (
-        output.exists() and any(map(output.samefile, inputs))
-    ):
-        raise InputError(f"{output}: name a .png or .jpg file other than the input.")
+    if output.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError(f"{output}: name a .png or .jpg file.")
+    require_replaceable(output, inputs, is_signed)
     scorer = load(model, detector=detector)
     (item,) = with_channels(
         gather([str(path)], depth=depth, infrared=infrared, thermal=thermal), scorer.card.cropping.sensors
@@ -49,6 +47,5 @@ def explain(
     print_results([(str(path), explained.result)], json, len(str(path)))
     if explained.picture is None:
         raise typer.Exit(1)
-    with replacing(output) as partial:
-        Image.fromarray(explained.picture).save(partial)
+    save_signed(output, explained.picture)
     say(f"The explanation is {output}")

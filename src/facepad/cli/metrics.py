@@ -7,6 +7,7 @@ import typer
 
 from facepad.cli.console import console, plain, print_json, say
 from facepad.cli.options import BonaFideLabel, JsonFlag
+from facepad.publishing import FIGURES, METRICS, REPORT, REPORT_FILES, ResultFolder
 from facepad.report import wording
 from facepad.report.headline import headline
 
@@ -27,6 +28,7 @@ def metrics(
     from facepad.metrics import Rule, choose_threshold, read_scores, summarize, write_summary
 
     rule = Rule.parse(at)
+    folder = ResultFolder(output, (*REPORT_FILES, METRICS), inputs=(dev, eval or dev)) if output else None
     dev_scores = read_scores(dev, bona_fide_label=bona_fide_label)
     eval_scores = read_scores(eval, bona_fide_label=bona_fide_label) if eval else None
     summary = summarize(choose_threshold(dev_scores, rule), rule, dev_scores, eval_scores)
@@ -34,13 +36,20 @@ def metrics(
         print_json(summary)
     else:
         print_summary(summary)
-    if output:
+    if folder:
         from facepad.report import write_report
 
-        write_summary(output / "metrics.json", summary)
-        title = f"Scores of {(eval or dev).name}"
-        write_report(output / "report.html", title=title, summary=summary, dev=dev_scores, eval=eval_scores)
-        say(f"Wrote {output / 'metrics.json'} and {output / 'report.html'}")
+        with folder.publishing() as drafts:
+            write_summary(drafts / METRICS, summary)
+            write_report(
+                drafts / REPORT,
+                title=f"Scores of {(eval or dev).name}",
+                summary=summary,
+                dev=dev_scores,
+                eval=eval_scores,
+                figure_folder=drafts / FIGURES,
+            )
+        say(f"Wrote {folder.path / METRICS} and {folder.path / REPORT}")
 
 
 def print_summary(summary: dict[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """Arguments that several commands share."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facepad.errors import InputError
-from facepad.runtime.modelfile import BUNDLED
+from facepad.ownership import require_replaceable
+from facepad.runtime.modelfile import BUNDLED, has_card
 
 if TYPE_CHECKING:
     from facepad.data import Sample
@@ -49,10 +49,8 @@ def read_data(data: Path, bona_fide_label: str | None, aligned: bool) -> "list[S
 
 def require_writable(output: Path) -> None:
     """Refuse, before any long work, a model file that could not be saved or would replace something else."""
-    if output == BUNDLED:
+    if output.exists() and output.samefile(BUNDLED):
         raise InputError("The bundled model is not changed in place. Name a new file with -o.")
     if output.is_dir() or output.suffix.lower() != ".onnx":
         raise InputError(f"{output}: name a model file that ends in .onnx.")
-    folder = next(parent for parent in output.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"{output}: cannot write in {folder}.")
+    require_replaceable(output, is_own=has_card)

@@ -23,6 +23,11 @@ def read_model(path: Path) -> bytes:
     return path.read_bytes()
 
 
+def has_card(path: Path) -> bool:
+    """Whether facepad wrote this file. It looks for the card's key as protobuf encodes it, so damage is no obstacle."""
+    return b"\n%c%b\x12" % (len(CARD_KEY), CARD_KEY.encode()) in read_model(path)
+
+
 def with_card(graph: "bytes | onnx.ModelProto", card: Card) -> bytes:
     """A model file's content: a graph, with this card in today's format in place of any it had, and a checksum."""
     import onnx

@@ -1,0 +1,25 @@
+"""Pictures that name facepad as their maker, so that it can tell them from the user's own."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from facepad.files import replacing
+
+_SOFTWARE = "facepad"
+
+
+def save_signed(path: Path, rgb: np.ndarray) -> None:
+    exif = Image.Exif()
+    exif[ExifTags.Base.Software] = _SOFTWARE
+    with replacing(path) as partial:
+        Image.fromarray(rgb).save(partial, exif=exif)
+
+
+def is_signed(path: Path) -> bool:
+    try:
+        with Image.open(path, formats=["PNG", "JPEG"]) as picture:
+            return picture.getexif().get(ExifTags.Base.Software) == _SOFTWARE
+    except Exception:  # On a damaged file Pillow raises nearly every built-in type.
+        return False
