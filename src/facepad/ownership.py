@@ -36,7 +36,7 @@ def require_replaceable(path: Path, inputs: Collection[Path] = (), is_own: Calla
     """Refuse an output that is an input, or holds something that facepad did not write, or could not be written."""
     if path.exists():
         if any(given.exists() and path.samefile(given) for given in inputs):
-            raise InputError(f"{path} is an input of this command, so it is kept. Choose another output.")
+            raise InputError(f"{path} is an input of this command, so it is kept. Name a file other than the input.")
         if not path.is_file() or (path.stat().st_size and not is_own(path)):
             raise InputError(
                 f"{path} is not as facepad wrote it, so it is kept. Choose another output, or move or delete it."
