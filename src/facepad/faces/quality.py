@@ -23,6 +23,10 @@ class Reason(StrEnum):
     MISSING_CHANNEL = "missing_channel"
     DEAD_CHANNEL = "dead_channel"
     TOO_FEW_FRAMES = "too_few_frames"
+    FACE_CHANGED = "face_changed"
+    FROZEN = "frozen"
+    STALE = "stale"
+    INTERRUPTED = "interrupted"
     NON_FINITE_SCORE = "non_finite_score"
     UNREADABLE = "unreadable"
 
@@ -45,6 +49,10 @@ _ADVICE = {
     Reason.MISSING_CHANNEL: "Give every channel that the model was trained on; `facepad info` lists them.",
     Reason.DEAD_CHANNEL: "A sensor gave no reading of the face. Check that it is on, uncovered and in range.",
     Reason.TOO_FEW_FRAMES: "Stay in view a little longer.",
+    Reason.FACE_CHANGED: "Stay in view by yourself, and make no sudden move.",
+    Reason.FROZEN: "Move your head a little. If the picture stands still, check the camera.",
+    Reason.STALE: "The picture is lagging behind. Wait a moment, and check the connection if this goes on.",
+    Reason.INTERRUPTED: "The camera's frames broke off. Stay in view, and check the connection if this goes on.",
     Reason.NON_FINITE_SCORE: "The model could not score this capture. Try again.",
     Reason.UNREADABLE: "Send a whole picture or video file.",
 }

@@ -19,6 +19,8 @@ from facepad.vocabulary import CHANNELS, Channel
 ChannelSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
 Source = ChannelSource | Mapping[Channel, ChannelSource]
 
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -34,13 +36,15 @@ def open_recording(
     color: ColorOrder | None = None,
     max_frames: int | None = None,
     run: int = 1,
+    uneven: bool = False,
     reduce: bool = True,
 ) -> Recording:
     """Open a picture, video or array, or one for each channel. A bare source is the colour channel.
 
     A string is always the path of a file. `color` is the order of a colour array; pictures and videos state their own.
     A video gives at most `max_frames` evenly spaced starting points, each followed by its next `run - 1` frames; no
-    frame comes twice. `reduce` shrinks large colour frames (see `Frame.scale`).
+    frame comes twice. `uneven` moves each start part of the way to the next, by a share that has no period. `reduce`
+    shrinks large colour frames (see `Frame.scale`).
     """
     if color not in (None, "rgb", "bgr"):
         raise InputError(f'color must be "rgb" or "bgr", not {color!r}.')
@@ -55,7 +59,7 @@ def open_recording(
     with naming(" with ".join(names.values())):
         paired = pair_frames(tracks)
     first = next(iter(tracks))
-    chosen = _spread(len(paired[first]), max_frames, run)
+    chosen = _spread(len(paired[first]), max_frames, run, uneven)
     positions = {channel: paired[channel][chosen].tolist() for channel in tracks}
     return Recording(any(track.is_video for track in tracks.values()), _frames(tracks, positions, names))
 
@@ -111,11 +115,14 @@ def _track(source: ChannelSource, decoding: Decoding) -> Track:
     return video_track(content, format_name, decoding)
 
 
-def _spread(length: int, max_frames: int | None, run: int) -> np.ndarray:
+def _spread(length: int, max_frames: int | None, run: int, uneven: bool) -> np.ndarray:
     if max_frames is None or max_frames * run >= length:
         return np.arange(length)
     last_start = length - run
     starts = np.arange(max_frames) * last_start // (max_frames - 1) if max_frames > 1 else np.array([last_start // 2])
+    if uneven:
+        room = np.diff(starts) - run + 1
+        starts[:-1] += (np.arange(len(room)) * _GOLDEN_RATIO % 1 * room).astype(int)
     return (starts[:, None] + np.arange(run)).ravel()
 
 
