@@ -12,7 +12,7 @@ import timm
 from readers_folder import furnish
 from safetensors.torch import load_file
 from tiny_recipes import tiny_changes, tiny_weights
-from toys import live
+from toys import live, swaying
 
 from facepad import media
 from facepad.data import simulation
@@ -90,7 +90,8 @@ def reader(furnished, tmp_path, monkeypatch):
     monkeypatch.setattr(timm, "create_model", tiny_model)
     monkeypatch.setattr(Recipe, "parse", tiny_recipe)
     monkeypatch.setattr(simulation, "simulate", few_people)
-    monkeypatch.setattr(media, "live_frames", lambda camera: (media.Frame({"color": live()}, n) for n in range(4)))
+    frames = [media.Frame({"color": picture}, n, n / 4) for n, picture in enumerate(swaying(*[live()] * 5))]
+    monkeypatch.setattr(media, "live_frames", lambda *arguments, **options: iter(frames))
     monkeypatch.setattr(socket.socket, "connect", no_network)
 
 

@@ -25,6 +25,19 @@ def screen():
     return (live() * (0.7, 0.85, 1.0) + (0, 0, 30)).clip(0, 255).astype(np.uint8)
 
 
+def swaying(*pictures, start=0):
+    """These pictures as a camera would give them: each a pixel beside the last, to and fro."""
+    return [np.roll(picture, abs(number % 8 - 4), axis=1) for number, picture in enumerate(pictures, start)]
+
+
+def stranger():
+    """The portrait lit from the other side, in another room. The tint model takes her for live."""
+    face = live()[:, ::-1] * np.linspace(0.25, 1.3, 300)[:, None, None] ** 0.5
+    room = np.linspace((200, 90, 20), (20, 40, 30), 300)[:, None] * np.ones((1, 320, 1))
+    inside = cv2.GaussianBlur(cv2.ellipse(np.zeros((300, 320)), (165, 122), (48, 62), 0, 0, 360, 1, -1), (0, 0), 3)
+    return (room + (face - room) * inside[..., None]).clip(0, 255).astype(np.uint8)
+
+
 def jpeg(rgb, quality=95):
     return cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from skimage import data
-from toys import jpeg, live, screen, tint_model, write_video
+from toys import jpeg, live, screen, swaying, tint_model, write_video
 
 import facepad
 from facepad import InputError, Model, Reason, Verdict
@@ -104,11 +104,11 @@ def test_the_callers_box_can_replace_the_detector():
 
 
 def test_a_video_pools_its_usable_frames(tmp_path):
-    result = MODEL.check(write_video(tmp_path / "clip.mp4", [live()] * 4 + [BLANK] * 2 + [screen()]))
+    result = MODEL.check(write_video(tmp_path / "clip.mp4", swaying(*[live()] * 4, BLANK, BLANK, screen())))
     assert [frame.verdict for frame in result.frames] == ["bona_fide"] * 4 + ["undetermined"] * 2 + ["attack"]
     assert [frame.frame for frame in result.frames] == list(range(7))
     assert result.skipped_frames == 2
-    assert result.score == pytest.approx(np.mean([result.frames[number].score for number in (0, 1, 2, 3, 6)]))
+    assert (result.verdict, result.score) == ("attack", result.frames[6].score)
 
 
 @pytest.mark.parametrize(

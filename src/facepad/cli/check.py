@@ -14,9 +14,12 @@ from facepad.cli.inputs import Input, gather, with_channels
 from facepad.cli.options import Aligned, BoxOption, ChannelFile, DetectorOption, JsonFlag, ModelOption
 from facepad.cli.verdicts import print_results
 from facepad.errors import InputError
-from facepad.faces import Reason, parse_box
+from facepad.faces import Box, Reason, parse_box
+from facepad.faces.continuity import time_of
+from facepad.media import Frame, open_recording
 from facepad.runtime import Card, Model, Result, check_many, load
 from facepad.runtime.decision import undetermined
+from facepad.vocabulary import Channel
 
 
 def check(
@@ -26,11 +29,12 @@ def check(
     annotate: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw verdicts on copies in this folder.")
     ] = None,
-    camera: Annotated[str | None, typer.Option(help="A camera's number or a stream's URL, to check live.")] = None,
+    camera: Annotated[str | None, typer.Option(help="A camera's number or URL, or a video to replay.")] = None,
     depth: ChannelFile = None,
     infrared: ChannelFile = None,
     thermal: ChannelFile = None,
     box: BoxOption = None,
+    region: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Ignore faces outside this region.")] = None,
     aligned: Aligned = False,
     detector: DetectorOption = None,
     threads: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
@@ -39,16 +43,20 @@ def check(
     threads = threads or os.cpu_count() or 1
     # Files are checked side by side, and OpenCV's own threads would only get in their way.
     cv2.setNumThreads(0)
+    face_box, within = parse_box(box), parse_box(region, "region")
+    if within and (face_box or aligned):
+        raise InputError("--region says where to look for a face, so it goes with neither --box nor --aligned.")
     if camera is not None:
-        if paths or annotate or box or aligned or depth or infrared or thermal:
+        if paths or annotate or aligned or depth or infrared or thermal:
             raise InputError("--camera takes no files, and none of the options that describe files.")
-        raise typer.Exit(_watch(load(model, threads=threads, detector=detector), camera, json))
+        raise typer.Exit(_watch(load(model, threads=threads, detector=detector), camera, json, face_box, within))
 
     inputs = gather(paths or [], depth=depth, infrared=infrared, thermal=thermal)
     workers = min(threads, len(inputs))
     scorer = load(model, threads=threads // workers, detector=detector)
     inputs = with_channels(inputs, scorer.card.cropping.sensors)
-    results = check_many(scorer, [item.files for item in inputs], workers=workers, box=parse_box(box), aligned=aligned)
+    sources = [item.files for item in inputs]
+    results = check_many(scorer, sources, workers=workers, box=face_box, region=within, aligned=aligned)
     rows: Iterable[tuple[Input, Result]] = zip(inputs, results, strict=True)
     if annotate:
         rows = _annotated(rows, annotate, scorer.card)
@@ -77,26 +85,39 @@ def _annotated(rows: Iterable[tuple[Input, Result]], folder: Path, card: Card) -
     say(f"The annotated copies are in {folder}")
 
 
-def _watch(model: Model, camera: str, json: bool) -> int:
+def _watch(model: Model, camera: str, json: bool, box: Box | None, region: Box | None) -> int:
     """Check a live source until it ends or Ctrl-C is pressed. The exit status follows the last verdict."""
-    from facepad.media import live_frames
-
-    stream, last = model.stream(), None
-    # A URL may hold a password, which must not reach a log.
-    name = f"camera {camera}" if camera.isdecimal() else "stream"
-    sensors = model.card.cropping.sensors
+    stream = model.stream(box=box, region=region)
+    name, frames = _open_camera(camera, model.card.cropping.sensors)
 
     def rows() -> Iterator[tuple[str, Result]]:
-        nonlocal last
-        for frame in live_frames(int(camera) if camera.isdecimal() else camera):
-            if sensors == ("infrared",):
-                frame = replace(frame, planes={"infrared": frame.planes["color"][..., 1]}, scale=1)
-            before, last = last, replace(stream.check(frame), frame=frame.index)
-            if json or before is None or (before.verdict, before.reason) != (last.verdict, last.reason):
-                yield name, last
+        shown = None
+        for frame in frames:
+            result = stream.check(frame)
+            if json or result.final or shown != (result.verdict, result.reason):
+                shown = result.verdict, result.reason
+                yield name, result
 
     try:
         print_results(rows(), json, len(name))
     except KeyboardInterrupt:
         say("Stopped.")
-    return 0 if last else 1
+    return 0 if stream.latest else 1
+
+
+def _open_camera(camera: str, sensors: tuple[Channel, ...]) -> tuple[str, Iterator[Frame]]:
+    """A name that may be shown, and the frames."""
+    from facepad.media import live_frames
+
+    is_infrared = sensors == ("infrared",)
+    # Path.is_file raises on a name that is too long, as a URL may be.
+    if not camera.isdecimal() and os.path.isfile(camera):  # noqa: PTH113
+        recording = open_recording({"infrared" if is_infrared else "color": camera})
+        if not recording.is_video:
+            raise InputError(f"{camera} is one picture. --camera replays a video; check a picture without it.")
+        return camera, (replace(frame, time=time_of(frame)) for frame in recording.frames)
+    frames: Iterator[Frame] = live_frames(int(camera) if camera.isdecimal() else camera)
+    if is_infrared:
+        frames = (replace(frame, planes={"infrared": frame.planes["color"][..., 1]}, scale=1) for frame in frames)
+    # A URL may hold a password, which must not reach a log.
+    return f"camera {camera}" if camera.isdecimal() else "stream", frames

@@ -53,4 +53,8 @@ def _notes(result: Result) -> str:
         causes = ", ".join(f"{count} {reason}" for reason, count in skipped.most_common())
         used = f"{len(result.frames) - result.skipped_frames} of {len(result.frames)} sampled frames scored"
         notes.append(f"{used}; skipped {causes}" if skipped else used)
+    if result.final:
+        notes.append(f"attempt {result.attempt} ended at frame {result.frame}")
+    if result.best_frame is not None:
+        notes.append(f"best frame {result.best_frame}")
     return "  ".join(notes)

@@ -1,9 +1,11 @@
 """A found face, and what finds it."""
 
+import reprlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,6 +16,9 @@ MODELS = Path(__file__).parents[1] / "models"
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in pixels."""
+
+BoxLike = Sequence[float] | np.ndarray | Mapping[str, Any]
+"""What callers may give for a `Box`: see `as_box`."""
 
 TEMPLATE = np.array([[-0.2, -0.14], [0.2, -0.14], [0.0, 0.09], [-0.17, 0.31], [0.17, 0.31]])
 """Eyes, nose and mouth corners of an upright face of side 1, relative to the centre of its box."""
@@ -53,6 +58,11 @@ class Face:
         x, y, width, height = box
         return cls(box, TEMPLATE * np.sqrt(width * height) + (x + width / 2, y + height / 2))
 
+    def pixel_box(self, scale: float) -> tuple[int, int, int, int]:
+        """The box in whole pixels of a picture that is `scale` times as large."""
+        x, y, width, height = (round(value * scale) for value in self.box)
+        return x, y, width, height
+
     def moved(self, scale: float, shift: tuple[float, float] = (0, 0)) -> "Face":
         """The same face in a picture that was scaled, then shifted."""
         x, y, width, height = (value * scale for value in self.box)
@@ -73,15 +83,34 @@ def sizeable(faces: list[Face]) -> list[Face]:
     return [face for face in ordered if face.side >= SIZEABLE * ordered[0].side]
 
 
-def parse_box(text: str | None) -> Box | None:
+def as_box(given: BoxLike | None, noun: str = "box") -> Box | None:
+    """A box from four numbers, or as deepface gives it: `x`, `y`, `w` and `h`, perhaps under `facial_area`."""
+    if given is None:
+        return None
+    area = given.get("facial_area", given) if isinstance(given, Mapping) else given
+    try:
+        values = [area[key] for key in "xywh"] if isinstance(area, Mapping) else area
+        numbers = np.array([getattr(area, key) for key in "xywh"] if hasattr(area, "w") else values, float)
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+        numbers = np.empty(0)
+    if not (numbers.shape == (4,) and numbers[2:].min() > 0 and np.all(np.abs(numbers) < 1e6)):
+        raise InputError(
+            f"A {noun} is (x, y, width, height) in pixels, with a positive size, "
+            f"or a dict with the keys x, y, w and h; got {reprlib.repr(given)}."
+        )
+    x, y, width, height = numbers.tolist()
+    return x, y, width, height
+
+
+def parse_box(text: str | None, noun: str = "box") -> Box | None:
     """A box as it is typed on a command line or in a URL."""
     if text is None:
         return None
     try:
         x, y, width, height = map(float, text.split(","))
     except ValueError:
-        raise InputError(f"A box is X,Y,WIDTH,HEIGHT in pixels, not {text!a}.") from None
-    return x, y, width, height
+        raise InputError(f"A {noun} is X,Y,WIDTH,HEIGHT in pixels, not {text!a}.") from None
+    return as_box((x, y, width, height), noun)
 
 
 def overlap(first: Box, second: Box) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from facepad.errors import InputError
-from facepad.faces import Box, Reason
+from facepad.faces import BoxLike, Reason
 from facepad.media import Source
 from facepad.runtime.decision import undetermined
 from facepad.runtime.model import Model
@@ -12,13 +12,19 @@ from facepad.threads import map_on_threads
 
 
 def check_many(
-    model: Model, sources: Iterable[Source], *, workers: int = 1, box: Box | None = None, aligned: bool = False
+    model: Model,
+    sources: Iterable[Source],
+    *,
+    workers: int = 1,
+    box: BoxLike | None = None,
+    region: BoxLike | None = None,
+    aligned: bool = False,
 ) -> Iterator[Result]:
     """A result for each source, in order. An unreadable one is undetermined, with the cause as its advice."""
 
     def check(source: Source) -> Result:
         try:
-            return model.check(source, box=box, aligned=aligned)
+            return model.check(source, box=box, region=region, aligned=aligned)
         except InputError as error:
             return undetermined(model.card, Reason.UNREADABLE, advice=str(error))
 

@@ -1,10 +1,7 @@
-"""From scores to verdicts. This is the only place that says bona fide."""
+"""From scores to verdicts. This is the only place that says bona fide; other rules can only withhold that."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from statistics import fmean
+from collections.abc import Iterable
 
 from facepad.faces import Reason
 from facepad.runtime.card import Card
@@ -37,23 +34,3 @@ def decide(card: Card, score: float, attack_scores: Iterable[float], box: PixelB
     if family is not None and branches[family] >= fires_below(card):
         family = UNKNOWN
     return Result(Verdict.ATTACK, score, card.threshold, family, box=box, attack_scores=branches)
-
-
-def mean_attack_scores(card: Card, frames: Sequence[Result]) -> list[float]:
-    return [fmean(frame.attack_scores[family] for frame in frames) for family in card.attack_families]
-
-
-def pool(card: Card, frames: Sequence[Result]) -> Result:
-    """One verdict for the frames of a video."""
-    usable = [frame for frame in frames if frame.score is not None]
-    faults = Counter(frame.reason for frame in frames if frame.reason)
-    enough = max(math.ceil(card.pooling.min_frames / card.cropping.clip), card.pooling.min_share * len(frames))
-    if len(usable) < enough:
-        result = undetermined(card, faults.most_common(1)[0][0] if faults else Reason.TOO_FEW_FRAMES)
-    else:
-        score = fmean(frame.score for frame in frames if frame.score is not None)
-        result = decide(card, score, mean_attack_scores(card, usable), usable[0].box)
-    if result and faults[Reason.MULTIPLE_FACES]:
-        # A recogniser may be handed any frame, including the one in which a photo was held up.
-        result = undetermined(card, Reason.MULTIPLE_FACES)
-    return replace(result, frames=tuple(frames))

@@ -1,7 +1,6 @@
 """The one scorer behind the library, the CLI, evaluation and the service."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,12 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from facepad.errors import InputError
-from facepad.faces import Box, Crop, Cropper, Reason, detector_kind, open_detector
+from facepad.faces import BoxLike, Crop, Cropper, Reason, detector_kind, open_detector
 from facepad.files import write_atomically
 from facepad.inference import RUNTIME_ERRORS, Device, open_session
 from facepad.media import ColorOrder, Source
 from facepad.runtime.card import CARD_KEY, Card, parse_card
-from facepad.runtime.decision import PixelBox, decide, pool, undetermined
+from facepad.runtime.decision import PixelBox, decide, undetermined
+from facepad.runtime.each_face import FaceResults, check_faces
+from facepad.runtime.evidence import Sighting, pool
 from facepad.runtime.modelfile import BUNDLED, read_model, with_card
 from facepad.runtime.result import Result
 from facepad.runtime.stream import Stream
@@ -50,21 +51,29 @@ class Model:
         self._verdict_outputs = ["score", "attack_scores"] if self.card.attack_families else ["score"]
 
     def check(
-        self, source: Source, *, color: ColorOrder | None = None, box: Box | None = None, aligned: bool = False
+        self,
+        source: Source,
+        *,
+        color: ColorOrder | None = None,
+        box: BoxLike | None = None,
+        region: BoxLike | None = None,
+        aligned: bool = False,
     ) -> Result:
         """Judge a picture or a video: a path, bytes, a PIL image, an array, or a dict of those by channel.
 
         A colour array must name its order in `color`. `box` (x, y, width, height) names the face to judge and skips
-        the search. `aligned` takes the input as a finished face crop. An unreadable input raises `InputError`.
+        the search; `region`, in the same form, leaves out the faces outside it. `aligned` takes the input as a
+        finished face crop. An unreadable input raises `InputError`.
         """
-        is_video, crops = self.crop(source, color=color, box=box, aligned=aligned)
-        if not is_video:
-            return self.judge(next(crops))
-        return pool(self.card, [replace(self.judge(crop), frame=crop.frame.index) for crop in crops])
+        return self.conclude(*self.crop(source, color=color, box=box, region=region, aligned=aligned))
 
-    def stream(self) -> Stream:
+    def check_faces(self, source: Source, *, color: ColorOrder | None = None) -> FaceResults:
+        """A result for each sizeable face of a picture or a video, largest first. Each speaks for its own box alone."""
+        return check_faces(self, source, color)
+
+    def stream(self, *, box: BoxLike | None = None, region: BoxLike | None = None) -> Stream:
         """Start judging live frames, one by one. Use one stream for each camera."""
-        return Stream(self)
+        return Stream(self, box=box, region=region)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file. One that is already there stays whole unless this succeeds."""
@@ -80,11 +89,23 @@ class Model:
         return Model(content, threads=threads, detector=self.detector_name)
 
     def crop(
-        self, source: Source, *, color: ColorOrder | None = None, box: Box | None = None, aligned: bool = False
+        self,
+        source: Source,
+        *,
+        color: ColorOrder | None = None,
+        box: BoxLike | None = None,
+        region: BoxLike | None = None,
+        aligned: bool = False,
     ) -> tuple[bool, Iterator[Crop]]:
         """Whether a source is a video, and the crops that `check` would score."""
-        cropper = Cropper(self.card.cropping, self.detector, box=box, aligned=aligned)
+        cropper = Cropper(self.card.cropping, self.detector, box=box, within=region, aligned=aligned)
         return cropper.crop_source(source, self.card.pooling.max_frames, color)
+
+    def conclude(self, is_video: bool, crops: Iterator[Crop]) -> Result:
+        """The verdict on what `crop` gave."""
+        if not is_video:
+            return self.judge(next(crops))
+        return pool(self.card, [Sighting.of(crop, self.judge(crop)) for crop in crops])
 
     def judge(self, crop: Crop) -> Result:
         """The verdict on one crop."""

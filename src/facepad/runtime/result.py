@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+import numpy as np
+
 from facepad.faces import Reason
 
 
@@ -31,9 +33,20 @@ class Result:
     attack_scores: dict[str, float] = field(default_factory=dict)
     """Each branch's score from 0 to 1. Like `score`, they rise towards bona fide."""
     frame: int | None = None
-    """For a frame of a video, its number, counted from 0."""
+    """For a frame of a video or a stream, its number, counted from 0."""
     frames: tuple["Result", ...] = ()
     """For a video, the result of each frame that was looked at."""
+    time: float | None = None
+    """For a frame of a video, its time in seconds."""
+    best_frame: int | None = None
+    """For an accepted video or attempt, the number of the frame to hand to a recogniser."""
+    best_box: tuple[int, int, int, int] | None = None
+    best_face: np.ndarray | None = field(default=None, compare=False, repr=False)
+    """That frame's face with a margin, as uint8 RGB."""
+    attempt: int | None = None
+    """In a stream, the number of the latest attempt: 0 before the first."""
+    final: bool = False
+    """In a stream, true for the one result with which an attempt ends."""
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.BONA_FIDE
@@ -56,6 +69,12 @@ class Result:
         }
         if self.frame is not None:
             table["frame"] = self.frame
+        if self.time is not None:
+            table["time"] = self.time
+        if self.best_frame is not None:
+            table |= {"best_frame": self.best_frame, "best_box": self.best_box and list(self.best_box)}
+        if self.attempt is not None:
+            table |= {"attempt": self.attempt, "final": self.final}
         if self.frames:
             table |= {"skipped_frames": self.skipped_frames, "frames": [frame.to_dict() for frame in self.frames]}
         return table
