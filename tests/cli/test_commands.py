@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from toys import jpeg, live, screen, tint_model, write_captures, write_video
+from toys import jpeg, live, screen, swaying, tint_model, write_captures, write_video
 
 import facepad
 from facepad import media
@@ -72,7 +72,7 @@ def test_the_table_says_which_frames_were_skipped(run):
 
 
 def test_annotating_draws_on_copies_and_replaces_nothing(run):
-    write_video(Path("in/clip.mp4"), [live()] * 4)
+    write_video(Path("in/clip.mp4"), swaying(*[live()] * 4))
     original = Path("in/screen.jpg").read_bytes()
     run("check", "in", "in/screen.jpg", "-m", "tint.onnx", "--annotate", "in")
     assert Path("in/screen.jpg").read_bytes() == original and Path("in/screen-checked-2.jpg").exists()
@@ -90,14 +90,34 @@ def test_channels_are_named_by_option_or_by_file_name(run):
     assert [row["reason"] or row["verdict"] for row in found] == ["bona_fide", "missing_channel"]
 
 
+@pytest.mark.parametrize("command", ["check", "explain"])
+def test_a_channel_that_the_model_would_ignore_is_refused(run, command):
+    cv2.imwrite("depth.png", live()[..., 0].astype(np.uint16) + 500)
+    status, output, errors = run(command, "in/live.jpg", "--depth", "depth.png", "-m", "tint.onnx")
+    assert (status, output) == (2, "") and "would ignore depth" in errors
+
+
 def test_a_camera_is_judged_as_a_stream(run, monkeypatch):
-    frames = [
-        Frame({"color": picture}, index, index / 30) for index, picture in enumerate([live()] * 5 + [screen()] * 5)
-    ]
-    monkeypatch.setattr(media, "live_frames", lambda camera: iter(frames))
+    pictures = swaying(*[live()] * 10, *[screen()] * 4)
+    frames = [Frame({"color": picture}, index, index / 10) for index, picture in enumerate(pictures)]
+    monkeypatch.setattr(media, "live_frames", lambda *arguments, **options: iter(frames))
     status, output, _ = run("check", "--camera", "rtsp://user:secret@127.0.0.1/door", "-m", "tint.onnx", "--json")
-    assert [row["verdict"] for row in rows(output)[4::5]] == ["bona_fide", "attack"]
+    finals = [row for row in rows(output) if row["final"]]
+    assert [(row["attempt"], row["verdict"]) for row in finals] == [
+        (1, "bona_fide"),
+        (2, "attack"),
+    ]
     assert status == 1 and "secret" not in output
+
+
+def test_a_video_is_replayed_as_a_camera(run):
+    write_video(Path("queue.mp4"), swaying(*[np.hstack([live(), screen()])] * 10), rate=10)
+    replay = ("check", "--camera", "queue.mp4", "-m", "tint.onnx")
+    status, output, _ = run(*replay, "--region", "0,0,320,300")
+    assert status == 0 and "attempt 1 ended at frame 8" in output and "best frame" in output
+    assert [run(*replay, *where)[0] for where in ([], ["--box", "428,65,92,112"], ["--region", "1"])] == [1, 1, 2]
+    assert run("check", "queue.mp4", "-m", "tint.onnx", "--region", "0,0,320,300")[0] == 0
+    assert "one picture" in run("check", "--camera", "in/live.jpg", "-m", "tint.onnx")[2]
 
 
 def test_the_explanation_lights_the_part_of_the_face_that_the_map_does(run):

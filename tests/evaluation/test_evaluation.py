@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from toys import jpeg, live, screen, tint_model, write_captures, write_video
+from toys import jpeg, live, screen, stranger, swaying, tint_model, write_captures, write_video
 
 from facepad import InputError
 from facepad.data import Sample, read_samples, split_samples
@@ -34,6 +34,20 @@ def test_evaluation_measures_exactly_what_check_says(samples, tmp_path):
     # One of the five scored attack frames is the live one.
     assert (result.summary["eval"]["apcer"], result.summary["eval"]["video"]["apcer"]) == (0.2, 0)
     assert "cut.jpg" in " ".join(result.summary["warnings"])
+
+
+def test_each_clip_is_measured_as_one_attempt(tmp_path):
+    films = {
+        "live": swaying(*[live()] * 8),
+        "in turn": swaying(*[live(), live(), screen()] * 3),
+        "spliced": swaying(*[live()] * 3, *[stranger()] * 5),
+        "still": [live()] * 8,
+    }
+    files = {name: write_video(tmp_path / f"{name}.mp4", film) for name, film in films.items()}
+    result = evaluate(MODEL, [Sample({"color": file}, name == "live") for name, file in files.items()])
+    assert list(result.eval.videos.columns["reason"]) == ["", "", "face_changed", "frozen"]
+    counts = result.summary["eval"]["video"]["counts"]
+    assert (counts["bona_fide"]["accepted"], counts["attack"]["accepted"]) == (1, 0)
 
 
 def test_calibration_sets_the_threshold_and_keeps_the_scores(samples):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from facepad.errors import InputError
+from facepad.faces.cropper import refuse_unread
 from facepad.media import find_media
 from facepad.vocabulary import CHANNELS, Channel
 
@@ -45,6 +46,7 @@ def gather(names: list[str], **channel_files: Path | None) -> list[Input]:
 
 def with_channels(inputs: list[Input], sensors: tuple[Channel, ...]) -> list[Input]:
     """For a model that reads more than colour, join the files of each capture by their names, as training does."""
+    refuse_unread(inputs[0].files, sensors)
     if sensors == ("color",) or set(inputs[0].files) != {"color"}:
         return inputs
     from facepad.data.folders import group_channels

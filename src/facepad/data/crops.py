@@ -25,6 +25,7 @@ from facepad.faces import (
     Reason,
     Registration,
     Scene,
+    Step,
     as_picture,
     cut_scene,
     detector_kind,
@@ -50,6 +51,7 @@ class CroppedFrame:
     box: tuple[int, int, int, int] | None
     has_pixels: bool
     close: bool = False
+    step: Step | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +143,8 @@ def _write_entry(entry: Path, is_video: bool, crops: Iterator[Crop], *, scenes: 
     index: dict[str, Any] = {"is_video": is_video, "frames": [], "sizes": {}}
     with replacing(entry) as partial, zipfile.ZipFile(partial, "w") as archive:
         for position, crop in enumerate(crops):
-            index["frames"].append((crop.frame.index, crop.reason, crop.box, crop.pixels is not None, crop.close))
+            has_pixels = crop.pixels is not None
+            index["frames"].append((crop.frame.index, crop.reason, crop.box, has_pixels, crop.close, crop.step))
             index["sizes"] = frame_sizes(crop.frame)
             if crop.pixels is None:
                 continue
@@ -159,8 +162,8 @@ def _read_entry(sample: Sample, entry: Path) -> CroppedSample:
     with zipfile.ZipFile(entry) as archive:
         index = json.loads(archive.read("index.json"))
     frames = tuple(
-        CroppedFrame(number, reason and Reason(reason), box and tuple(box), has_pixels, close)
-        for number, reason, box, has_pixels, close in index["frames"]
+        CroppedFrame(number, reason and Reason(reason), box and tuple(box), has_pixels, close, step and Step(step))
+        for number, reason, box, has_pixels, close, step in index["frames"]
     )
     sizes = {channel: (width, height) for channel, (width, height) in index["sizes"].items()}
     return CroppedSample(sample, file=entry, frames=frames, is_video=index["is_video"], sizes=sizes)

@@ -11,7 +11,8 @@ from facepad.faces import Reason, as_picture
 from facepad.metrics import Scores, column_of_group
 from facepad.progress import track
 from facepad.runtime import Model, Result
-from facepad.runtime.decision import pool, undetermined
+from facepad.runtime.decision import undetermined
+from facepad.runtime.evidence import Sighting, pool
 from facepad.threads import map_on_threads
 
 FRAMES_AT_ONCE = 8
@@ -53,7 +54,8 @@ def score_samples(
         frames += [(item.sample, result, number) for result, number in zip(results, numbers, strict=True)]
         origins += [(item, position) for position in range(len(results))]
         if item.is_video:
-            videos.append((item.sample, pool(model.card, results), ""))
+            sightings = [Sighting(result, frame.step) for result, frame in zip(results, item.frames, strict=False)]
+            videos.append((item.sample, pool(model.card, sightings), ""))
     matrix = None
     if vectors:
         matrix = np.full((len(frames), len(next(iter(vectors.values())))), np.nan, np.float32)

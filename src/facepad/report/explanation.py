@@ -1,6 +1,6 @@
 """Where a model found the evidence of an attack, drawn over the face."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from facepad.faces.resampling import Pyramid, upright
 from facepad.media import ColorOrder, Source
 from facepad.report.annotation import COLORS, caption, draw_banner
 from facepad.runtime import Card, Model, Result
-from facepad.runtime.decision import pool
+from facepad.runtime.evidence import Sighting, pool
 
 PANEL = 320
 
@@ -24,20 +24,26 @@ class Explanation:
 
 
 def explain(
-    model: Model, source: Source, *, color: ColorOrder | None = None, box: Box | None = None, aligned: bool = False
+    model: Model,
+    source: Source,
+    *,
+    color: ColorOrder | None = None,
+    box: Box | None = None,
+    region: Box | None = None,
+    aligned: bool = False,
 ) -> Explanation:
     """Check a source, and draw the evidence in it; for a video, in the frame with the lowest score."""
     if not model.card.maps:
         raise InputError(f"A model of recipe {model.card.recipe_name} gives no map of its evidence.")
-    is_video, crops = model.crop(source, color=color, box=box, aligned=aligned)
-    results: list[Result] = []
+    is_video, crops = model.crop(source, color=color, box=box, region=region, aligned=aligned)
+    sightings: list[Sighting] = []
     worst: tuple[float, Crop, Result] | None = None
     for crop in crops:
         result = model.judge(crop)
-        results.append(replace(result, frame=crop.frame.index) if is_video else result)
+        sightings.append(Sighting.of(crop, result) if is_video else Sighting(result))
         if result.score is not None and (worst is None or result.score < worst[0]):
-            worst = result.score, crop, results[-1]
-    overall = pool(model.card, results) if is_video else results[0]
+            worst = result.score, crop, sightings[-1].result
+    overall = pool(model.card, sightings) if is_video else sightings[0].result
     return Explanation(overall, worst and draw_evidence(model, *worst[1:]))
 
 

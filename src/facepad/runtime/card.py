@@ -23,12 +23,12 @@ _DETECTOR_TERMS: dict[DetectorKind, str] = {
 
 
 class Pooling(Settings):
-    """How a video's frames become one verdict: the mean score of the usable ones among evenly spaced frames."""
+    """How many of a video's frames are scored, and how many of those must be usable."""
 
     max_frames: Annotated[int, Field(ge=1)] = 50
     min_frames: Annotated[int, Field(ge=1)] = 3
     min_share: Annotated[float, Field(ge=0, le=1)] = 0.4
-    """Below a half, so that a lamp which lights every other frame leaves enough."""
+    """It counts only where it asks more than `evidence.LEAST_USABLE` does."""
 
 
 class Calibration(Settings):
