@@ -4,6 +4,7 @@ import io
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import av
@@ -23,6 +24,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chro
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 FLAGS += ["--disable-component-update", "--disable-sync", "--use-fake-device-for-media-stream"]
 DESKTOP, PHONE = {"width": 1200, "height": 800}, {"width": 360, "height": 740}
+REFUSALS = re.compile("Failed to load resource|Unexpected response code: 403")
 MARKUP = "<img src=x onerror=alert(1)><b>.jpg"
 
 
@@ -34,9 +36,9 @@ def webcam_file(tmp_path_factory):
     return path
 
 
-def film(path, picture):
+def film(path, picture, shifts=range(5)):
     """Chromium reads the video as it plays, so writing over it changes what the webcam sees."""
-    frames = [cv2.cvtColor(np.roll(picture[:240], shift, axis=1), cv2.COLOR_RGB2YUV_I420) for shift in range(5)]
+    frames = [cv2.cvtColor(np.roll(picture[:240], shift, axis=1), cv2.COLOR_RGB2YUV_I420) for shift in shifts]
     with path.open("r+b") as file:
         file.write(b"YUV4MPEG2 W320 H240 F5:1 Ip A1:1 C420jpeg\n")
         file.writelines(b"FRAME\n" + frame.tobytes() for frame in frames)
@@ -55,7 +57,7 @@ def page(browser, webcam_file):
     page = browser.new_page(viewport=DESKTOP, permissions=["camera"])
     faults = []
     page.on("pageerror", faults.append)
-    page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
+    page.on("console", lambda line: REFUSALS.search(line.text) or faults.append(line.text))
     yield page
     page.close()
     assert faults == []
@@ -139,11 +141,15 @@ def test_files(page, client, toy, live):
     expect(page.locator("#scores:visible, #evidence:visible")).to_have_count(0)
     reach(page, "undetermined")
 
-    choose(page, "visit.webm", webm([toys.live()] * 4 + [toys.screen(), toys.live() // 20]), "video/webm")
+    choose(page, "visit.webm", webm(toys.swaying(*[toys.live()] * 4, toys.screen(), toys.live() * 0)), "video/webm")
     expect(page.locator("#clip")).to_be_visible()
     expect(page.locator("#figures")).to_contain_text("5 of 6")
     expect(page.locator("#evidence")).to_be_visible()
+    clip, box = (np.array([*page.locator(name).bounding_box().values()]) for name in ("#clip", "#box"))
+    assert (box - (*clip[:2], 0, 0)) * 320 / clip[2] == pytest.approx(result.box, abs=8)
     reach(page, "video")
+    page.evaluate("document.getElementById('clip').currentTime = 1")
+    expect(page.locator("#box")).to_be_hidden()
 
     choose(page, "scan.ppm", cv2.imencode(".ppm", toys.live()[..., ::-1])[1].tobytes(), "image/x-portable-pixmap")
     expect(page.locator("#placeholder")).to_contain_text("cannot show")
@@ -175,6 +181,97 @@ def test_webcam(page, client, webcam_file):
     expect(page.locator("#verdict")).to_have_text("No capture yet")
 
 
+def run_ahead(page, seconds):
+    """Stop the page's clock so many seconds on, so that what must have happened by then can be awaited at leisure."""
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + seconds)
+
+
+def watch_until_accepted(page, client):
+    visit(page, client)
+    press(page, "Start the webcam")
+    expect(page.locator("#verdict")).to_have_text("Bona fide")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_a_verdict_expires_when_the_server_falls_silent(page, command, toy_file, webcam_file):
+    process, client = command("--model", toy_file)
+    page.clock.install()
+    watch_until_accepted(page, client)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        film(webcam_file, toys.screen())
+        page.wait_for_timeout(300)
+        run_ahead(page, 1.7)
+        expect(page.locator("#verdict")).to_have_text("No verdict")
+        expect(page.locator("#advice")).to_contain_text("service is not answering")
+        expect(page.locator("#box:visible, #scores:visible")).to_have_count(0)
+        reach(page, "silent-server")
+        # The answer that was held up is for the live face.
+        page.evaluate(
+            """new MutationObserver(() => (window.shown += document.getElementById("verdict").textContent))
+                .observe(document.getElementById("verdict"), {childList: true})"""
+        )
+    finally:
+        process.send_signal(signal.SIGCONT)
+    page.clock.resume()
+    expect(page.locator("#verdict")).to_have_text("Attack")
+    assert "Bona fide" not in page.evaluate("window.shown")
+
+
+def test_a_verdict_expires_when_the_camera_gives_no_new_picture(page, client):
+    page.clock.install()
+    watch_until_accepted(page, client)
+    page.evaluate("document.getElementById('webcam').pause()")
+    page.wait_for_timeout(300)
+    run_ahead(page, 1.7)
+    expect(page.locator("#verdict")).to_have_text("No verdict")
+    page.clock.resume()
+    expect(page.locator("#advice")).to_contain_text("camera is frozen")
+    page.evaluate("document.getElementById('webcam').play()")
+    expect(page.locator("#verdict")).to_have_text("Bona fide")
+
+
+def test_a_verdict_ends_when_the_camera_repeats_one_picture(page, client, webcam_file):
+    watch_until_accepted(page, client)
+    film(webcam_file, toys.live(), shifts=[0] * 5)
+    expect(page.locator("#advice")).to_contain_text("picture stands still")
+    expect(page.locator("#verdict")).to_have_text("Undetermined")
+
+
+def test_a_dropped_folder_or_link_is_named_and_clears_the_verdict(page, client, live, tmp_path):
+    visit(page, client)
+    link = {"items": [{"mimeType": "text/uri-list", "data": str(client.base_url)}]}
+    devtools = page.context.new_cdp_session(page)
+    for dropped, cause in ((link, "a link"), ({"items": [], "files": [str(tmp_path)]}, "a folder")):
+        choose(page, "live.jpg", live)
+        expect(page.locator("#verdict")).to_have_text("Bona fide")
+        for step in ("dragEnter", "dragOver", "drop"):
+            event = {"type": step, "x": 300, "y": 300, "data": dropped | {"dragOperationsMask": 1}}
+            devtools.send("Input.dispatchDragEvent", event)
+        expect(page.locator("#error")).to_contain_text(cause)
+        expect(page.locator("#verdict")).to_have_text("No capture yet")
+
+
+@pytest.mark.parametrize("by_webcam", [False, True])
+def test_a_changed_key_is_asked_for(page, command, toy_file, key, live, by_webcam):
+    process, client = command("--model", toy_file, key=key)
+    visit(page, client)
+    page.keyboard.type(key + "\n")
+    expect(page.locator("#choose")).to_be_focused()
+    process.terminate()
+    process.wait()
+    command("--model", toy_file, "--port", client.base_url.port, key=key[::-1])
+    if by_webcam:
+        press(page, "Start the webcam")
+    else:
+        choose(page, "live.jpg", live)
+    expect(page.locator("#key")).to_be_focused()
+    page.keyboard.type(key[::-1] + "\n")
+    expect(page.locator("#choose")).to_be_focused()
+    choose(page, "live.jpg", live)
+    expect(page.locator("#verdict")).to_have_text("Bona fide")
+
+
 def test_camera_test(page, serve, webcam_file, live, screen):
     visit(page, serve(toys.tint_model(gain=0.02, threshold=0.8)))
     page.evaluate("document.getElementById('progress').max = 10")
@@ -188,6 +285,13 @@ def test_camera_test(page, serve, webcam_file, live, screen):
     press(page, "Record")
     expect(page.locator("#guide-status")).to_contain_text("Recording in")
     reach(page, "test-photo")
+    for size in ({"width": 360, "height": 560}, {"width": 740, "height": 330}):
+        page.set_viewport_size(size)
+        page.evaluate("scrollTo(0, 0)")
+        for part in ("#record", "#guide-status", "#webcam"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+        if folder := os.environ.get("FACEPAD_SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"test-photo-{size['width']}.png"))
     expect(page.locator("#guide-status")).to_contain_text("Look straight")
     assert page.evaluate("document.getElementById('progress').value") == 0
 
@@ -212,6 +316,9 @@ def test_key_and_verdict_only(page, serve, key, screen):
     page.keyboard.type("wrong\n")
     expect(page.locator("#error")).to_contain_text("API key")
     reach(page, "key")
+    page.fill("#key", "ключ")
+    page.keyboard.press("Enter")
+    expect(page.locator("#error")).to_contain_text("only ASCII")
     page.fill("#key", key)
     page.keyboard.press("Enter")
     expect(page.locator("#choose")).to_be_focused()

@@ -3,7 +3,13 @@
 // The key lives here alone: it is never stored, and never put in an address.
 let key = "";
 
+export class WrongKey extends Error {}
+
 export function useKey(text) {
+  // A header cannot hold other characters, and `fetch` would fail as it does when the service is down.
+  if (!/^[!-~]+$/.test(text)) {
+    throw new WrongKey("That is not this service's API key, which has only ASCII letters, digits and signs.");
+  }
   key = text;
 }
 
@@ -13,7 +19,9 @@ export async function call(path, options = {}) {
     throw error.name === "AbortError" ? error : new Error("The service does not answer. Check that it is running.");
   });
   if (response.ok) return response.json();
-  if (response.status === 401) throw new Error("That is not this service's API key.");
+  if (response.status === 401) {
+    throw new WrongKey(key ? "That is not this service's API key." : "This service needs its API key.");
+  }
   // A proxy's own refusals are not JSON.
   const fault = await response.json().catch(() => ({}));
   throw new Error(fault.detail ?? `The service answered with status ${response.status}.`);
@@ -39,7 +47,11 @@ export async function openStream(signal) {
       interrupt = reject;
     });
 
-  await next("onopen");
+  await next("onopen").catch(async (error) => {
+    // A browser does not tell why a handshake failed, but a plain request does.
+    await call("v1/model", { signal });
+    throw error;
+  });
   return async (frame) => {
     if (fault) throw fault;
     // A socket that is closing takes nothing more, and its close event ends the wait below.

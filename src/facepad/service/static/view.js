@@ -54,7 +54,7 @@ export function showMedia(media) {
   byId("placeholder").hidden = true;
 }
 
-// Shows a file if the browser can, and resolves to the picture's element when a box can be drawn on it.
+// Shows a file if the browser can, and then resolves to its element.
 export async function showFile(file, signal) {
   showPlaceholder("");
   const media = byId(file.type.startsWith("video/") ? "clip" : "picture");
@@ -71,7 +71,7 @@ export async function showFile(file, signal) {
   signal.throwIfAborted();
   if (loaded) showMedia(media);
   else showPlaceholder("This browser cannot show the file.");
-  return loaded && media.id === "picture" ? media : null;
+  return loaded ? media : null;
 }
 
 export function showBox(box, verdict, media) {
@@ -83,10 +83,30 @@ export function showBox(box, verdict, media) {
   byId("box").dataset.verdict = verdict;
 }
 
+// Shows a video's best frame, and from then on the box of whichever judged frame is nearest to where it plays.
+export function followClip(result, signal) {
+  const clip = byId("clip");
+  const { frames = [] } = result;
+  const draw = () => {
+    const distance = (frame) => Math.abs(frame.time - clip.currentTime);
+    const nearest = frames.reduce((best, frame) => (distance(frame) < distance(best) ? frame : best), frames[0]);
+    // A service that gives verdicts only tells of one box, which cannot follow the face.
+    const box = nearest ? nearest.box : clip.currentTime === 0 && result.box;
+    // A frame that passes by itself must not look accepted in a video that is not.
+    showBox(box, nearest?.verdict === "attack" ? "attack" : result.verdict, clip);
+  };
+  clip.addEventListener("timeupdate", draw, { signal });
+  const first = frames.find(({ frame }) => frame === result.best_frame) ?? frames.find(({ box }) => box);
+  clip.currentTime = first?.time ?? 0;
+  draw();
+}
+
 export function showResult(result) {
   byId("result").dataset.verdict = result.verdict;
-  write("verdict", VERDICTS[result.verdict]);
-  write("advice", result.advice ?? describe(result));
+  const isLive = "attempt" in result;
+  write("verdict", isLive && result.reason === "too_few_frames" ? "Checking…" : VERDICTS[result.verdict]);
+  const retry = isLive && result.verdict === "attack" ? " To try again, leave the picture for two seconds." : "";
+  write("advice", result.advice ?? describe(result) + retry);
   byId("scores").hidden = typeof result.score !== "number";
   if (!byId("scores").hidden) showScores(result);
 }
