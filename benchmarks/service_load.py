@@ -76,7 +76,8 @@ class Client:
         if is_bad:
             self.wrong += status not in (422, 503)
         elif status != 503:
-            self.wrong += status != 200 or json.loads(answer) != {"path": str(number), **self.results[which]}
+            expected = {"path": str(number), **self.results[which]}
+            self.wrong += status != 200 or not expected.items() <= json.loads(answer).items()
 
     async def saturate(self, seconds):
         """Pictures a second, with a few requests always waiting for each core."""

@@ -110,4 +110,6 @@ def begin_upload():
 @pytest.fixture(scope="session")
 def stream():
     """Opens the WebSocket of a client's service."""
-    return lambda client, **how: connect(f"ws://{client.base_url.netloc.decode()}/v1/stream", proxy=None, **how)
+    return lambda client, query="", **how: connect(
+        f"ws://{client.base_url.netloc.decode()}/v1/stream{query}", proxy=None, **how
+    )

@@ -71,15 +71,16 @@ def test_other_sites_get_no_stream(client, stream):
 
 def test_verdict_only_gives_no_score_by_any_route(serve, stream, live, screen, tmp_path):
     client = serve(verdict_only=True)
-    video = toys.write_video(tmp_path / "live.mp4", [toys.live()] * 3).read_bytes()
+    video = toys.write_video(tmp_path / "live.mp4", toys.swaying(*[toys.live()] * 3)).read_bytes()
     answers = [client.post("/v1/check", content=content).json() for content in (live, screen, video)]
     with stream(client) as socket:
         for _ in range(3):
             socket.send(screen)
             answers.append(json.loads(socket.recv()))
-    verdicts = ["bona_fide", "attack", "bona_fide", "undetermined", "undetermined", "attack"]
+    verdicts = ["bona_fide", "attack", "bona_fide", "undetermined", "attack", "attack"]
     assert [answer["verdict"] for answer in answers] == verdicts
-    assert set().union(*answers) == {"path", "verdict", "reason", "advice", "box"}
+    told = {"path", "model", "verdict", "reason", "advice", "box", "best_frame", "best_box", "attempt", "final"}
+    assert set().union(*answers) == told
     assert client.post("/v1/explain", content=live).status_code == 403
     assert client.post("/v1/camera-test", files={"bona_fide": live}).status_code == 403
     assert "score" not in client.get("/metrics").text

@@ -3,6 +3,7 @@ import io
 import socket
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 
 import numpy as np
 import pytest
@@ -16,8 +17,12 @@ def npy(array):
     return file.getvalue()
 
 
+def answer_for(model, source):
+    return model.check(source).to_dict() | {"model": sha256(model.content).hexdigest()[:12]}
+
+
 def test_every_way_to_send_a_picture_gives_the_librarys_result(client, toy, live):
-    expected = toy.check(live).to_dict()
+    expected = answer_for(toy, live)
     assert expected["verdict"] == "bona_fide"
     for field in ("file", "color"):
         assert client.post("/v1/check", files={field: ("é.jpg", live)}).json() == {"path": "é.jpg", **expected}
@@ -31,7 +36,7 @@ def test_a_video_is_pooled(client, toy, tmp_path):
     video = toys.write_video(tmp_path / "screen.mp4", [toys.screen()] * 4)
     answer = client.post("/v1/check", content=video.read_bytes()).json()
     assert (answer["verdict"], answer["attack_type"], len(answer["frames"])) == ("attack", "replay", 4)
-    assert answer == {"path": None, **toy.check(video).to_dict()}
+    assert answer == {"path": None, **answer_for(toy, video)}
 
 
 def test_channels_come_in_fields_of_their_own(serve, live):
@@ -52,6 +57,7 @@ def test_a_box_chooses_among_faces(client):
     assert client.post("/v1/check", content=pair).json()["reason"] == "multiple_faces"
     verdicts = [client.post(f"/v1/check?box={x},65,92,112", content=pair).json()["verdict"] for x in (108, 428)]
     assert verdicts == ["bona_fide", "attack"]
+    assert client.post("/v1/check?region=0,0,320,300", content=pair).json()["verdict"] == "bona_fide"
 
 
 def test_an_aligned_crop_needs_no_face(client):
@@ -88,6 +94,7 @@ PART = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\
         (lambda live: {"content": b"\x89HDF\r\n"}, 415, "HDF5"),
         (lambda live: {"files": {"image": live}}, 422, "Unknown field 'image'"),
         (lambda live: {"files": {"file": live, "color": live}}, 422, "came twice"),
+        (lambda live: {"files": {"file": live, "depth": live}}, 422, "would ignore depth"),
         (lambda live: {"files": [("file", live)] * 2}, 422, "came twice"),
         (lambda live: {"files": [("file", b"x")] * 99}, 400, "Too many files"),
         (lambda live: {"content": b"--b--\r\n", "headers": FORM}, 422, "no file"),

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from hashlib import sha256
 from importlib.resources import files
 
 import cv2
@@ -36,6 +37,7 @@ def test_cli_python_and_http_agree_on_the_bundled_model(command):
     by_http = client.post("/v1/check", files={"file": ("astronaut.jpg", picture.read_bytes())}).json()
     by_python = facepad.load(threads=1).check(picture).to_dict()
     assert by_python["score"] is not None
+    assert by_http.pop("model") == sha256(facepad.load().content).hexdigest()[:12]
     assert by_http == {"path": "astronaut.jpg", **by_python}
     assert json.loads(run("check", picture, "--json", "--threads", 1).stdout) == {"path": str(picture), **by_python}
 
@@ -92,6 +94,9 @@ def test_metrics_add_up_over_workers_and_outlive_them(command, toy_file, live, s
     assert total(client, "facepad_verdicts_total", verdict="attack") == 1
     assert total(client, "facepad_requests_total", route="/v1/check", status="422") == 1
     assert total(client, "facepad_request_seconds_count", route="/v1/check") == 5
+    model = sha256(toy_file.read_bytes()).hexdigest()[:12]
+    assert total(client, "facepad_model_info", model=model, recipe="toy", threshold="0.5") == 1
+    assert [total(client, "facepad_score_bucket", model=model, le=edge) for edge in ("0.5", "1.0")] == [1, 4]
 
 
 def test_what_prevents_a_start_is_said_plainly(toy_file, tmp_path):

@@ -19,6 +19,10 @@ class VerdictOnly(BaseModel):
     reason: Reason | None = Field(description="Why the verdict is undetermined.")
     advice: str | None = Field(description="For the person at the camera.")
     box: list[int] | None = Field(description="The face's left, top, width and height in the upright picture.")
+    best_frame: int | None = Field(None, description="For an accepted video or attempt, the frame for a recogniser.")
+    best_box: list[int] | None = Field(None, description="The face's box in that frame.")
+    attempt: int | None = Field(None, description="In a stream, the number of the latest attempt.")
+    final: bool | None = Field(None, description="In a stream, whether this answer ends an attempt.")
 
 
 class Scored(VerdictOnly):
@@ -27,16 +31,18 @@ class Scored(VerdictOnly):
     attack_type: str | None
     attack_scores: dict[str, float] = Field(description="Each branch's score, which rises towards bona fide.")
     frame: int | None = Field(None, description="For a frame of a video, its number.")
+    time: float | None = Field(None, description="For a frame of a video, its time in seconds.")
     skipped_frames: int | None = Field(None, description="For a video, how many sampled frames were unusable.")
     frames: list["Scored"] | None = Field(None, description="For a video, the result of each sampled frame.")
 
 
 class Named(BaseModel):
     path: str | None = Field(description="The name of the uploaded file; null for a raw body.")
+    model: str = Field(description="The first 12 hex digits of the model's SHA-256.")
 
 
 class Checked(Scored, Named):
-    """The object that `facepad check --json` prints."""
+    """The object that `facepad check --json` prints, with the model's identity."""
 
 
 class CheckedVerdictOnly(VerdictOnly, Named):
@@ -73,7 +79,7 @@ def responses(model: type[BaseModel] | None = None) -> dict[int | str, dict[str,
 
 def fields_of(result: Result, verdict_only: bool) -> dict[str, Any]:
     table = result.to_dict()
-    return {name: table[name] for name in VerdictOnly.model_fields} if verdict_only else table
+    return {name: table[name] for name in VerdictOnly.model_fields if name in table} if verdict_only else table
 
 
 def fault_response(error: Exception) -> JSONResponse:

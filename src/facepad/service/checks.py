@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from facepad.errors import InputError
 from facepad.faces import parse_box
+from facepad.faces.cropper import refuse_unread
 from facepad.report import explanation
 from facepad.runtime import Result
 from facepad.service.answers import Checked, CheckedVerdictOnly, Explained, responses
@@ -35,10 +36,20 @@ class Framing(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     box: str | None = Field(None, description="X,Y,WIDTH,HEIGHT in pixels: judge this face, and look for no other.")
+    region: str | None = Field(None, description="X,Y,WIDTH,HEIGHT in pixels: ignore faces outside this region.")
+
+    def arguments(self) -> dict[str, Any]:
+        return {"box": parse_box(self.box), "region": parse_box(self.region, "region")}
+
+
+class UploadFraming(Framing):
     aligned: bool = Field(False, description="The upload is a finished face crop.")
 
     def arguments(self) -> dict[str, Any]:
-        return {"box": parse_box(self.box), "aligned": self.aligned}
+        return super().arguments() | {"aligned": self.aligned}
+
+
+_UploadQuery = Annotated[UploadFraming, Query()]
 
 
 def router(verdict_only: bool) -> APIRouter:
@@ -49,7 +60,7 @@ def router(verdict_only: bool) -> APIRouter:
     return routes
 
 
-async def check(service: CurrentService, request: Request, framing: Annotated[Framing, Query()]) -> JSONResponse:
+async def check(service: CurrentService, request: Request, framing: _UploadQuery) -> JSONResponse:
     """Judge a capture. Every verdict comes with status 200: accept only when `verdict` is `bona_fide`."""
     arguments = framing.arguments()
     async with _capture(service, request) as (name, files):
@@ -57,7 +68,7 @@ async def check(service: CurrentService, request: Request, framing: Annotated[Fr
     return JSONResponse({"path": name, **service.answer(result, "/v1/check")})
 
 
-async def explain(service: CurrentService, request: Request, framing: Annotated[Framing, Query()]) -> JSONResponse:
+async def explain(service: CurrentService, request: Request, framing: _UploadQuery) -> JSONResponse:
     """Judge a capture, and draw where the model sees evidence of an attack."""
     if cause := why_no_explanation(service):
         raise HTTPException(403, cause)
@@ -91,4 +102,5 @@ async def _capture(service: Service, request: Request) -> AsyncIterator[tuple[st
         if not given:
             raise InputError("The form holds no file. Send one in the field `file`.")
         files = {channel: given[channel].content for channel in CHANNELS if channel in given}
+        refuse_unread(files, service.model.card.cropping.sensors)
         yield given[next(iter(files))].file_name, files

@@ -1,4 +1,4 @@
-"""Prometheus metrics. No label holds a score or anything that a client chose."""
+"""Prometheus metrics. No label holds a capture's score or anything that a client chose."""
 
 import os
 from collections.abc import Iterator
@@ -6,21 +6,32 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from facepad.runtime import Result
+from facepad.runtime import Card, Result
 
 _FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+_ROUND_SCORES = (-100, -10, -3, -1, -0.3, 0, 0.01, 0.03, *(tenth / 10 for tenth in range(1, 10)), 0.97, 0.99, 1, 3, 10)
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, model_id: str, card: Card, *, with_scores: bool) -> None:
         self._registry = registry = CollectorRegistry()
         self._requests = Counter("facepad_requests", "HTTP requests answered.", ["route", "status"], registry=registry)
         self._seconds = Histogram("facepad_request_seconds", "Time to answer.", ["route"], registry=registry)
         self._verdicts = Counter("facepad_verdicts", "Verdicts.", ["route", "verdict", "reason"], registry=registry)
+        self._attempts = Counter("facepad_attempts", "Streams' attempts.", ["verdict", "reason"], registry=registry)
+        # A model's EPC thresholds lie where its scores do, whatever their scale.
+        buckets = sorted({*_ROUND_SCORES, *card.calibration.epc_thresholds, card.threshold})
+        self._scores = Histogram("facepad_score", "Scores.", ["route", "model"], buckets=buckets, registry=None)
+        if with_scores:
+            registry.register(self._scores)
+        self._model_id, self._with_scores = model_id, with_scores
+        identity = {"model": model_id, "recipe": card.recipe_name, "threshold": repr(card.threshold)}
+        info = Gauge("facepad_model_info", "The model served.", identity, registry=registry, multiprocess_mode="max")
+        info.labels(**identity).set(1)
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()
@@ -28,6 +39,11 @@ class Metrics:
 
     def count_verdict(self, route: str, result: Result) -> None:
         self._verdicts.labels(route, result.verdict, result.reason or "").inc()
+        if result.final:
+            self._attempts.labels(result.verdict, result.reason or "").inc()
+        # A stream repeats its verdict for as long as someone stands there.
+        if self._with_scores and result.score is not None and (result.final or result.attempt is None):
+            self._scores.labels(route, self._model_id).observe(result.score)
 
     def exposition(self) -> bytes:
         """The totals of all workers, whichever of them is asked."""

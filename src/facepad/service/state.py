@@ -1,6 +1,7 @@
 """What the routes of one worker share."""
 
 import os
+from hashlib import sha256
 from typing import Annotated, Any
 
 from fastapi import Depends
@@ -22,7 +23,9 @@ class Service:
         self.model, self.options = model, options
         threads = min(max((os.cpu_count() or 1) // options.workers, FEWEST_THREADS), MOST_THREADS)
         self.workload = Workload(threads, options.max_upload_bytes)
-        self.metrics = Metrics()
+        self.model_id = sha256(model.content).hexdigest()[:12]
+        # Read before and after a check, the histogram would give that check's score away.
+        self.metrics = Metrics(self.model_id, model.card, with_scores=not options.verdict_only)
         self.open_streams = 0
         sensors = model.card.cropping.sensors
         self.main_channel: Channel = sensors[0] if len(sensors) == 1 else "color"
@@ -31,7 +34,7 @@ class Service:
     def answer(self, result: Result, route: str) -> dict[str, Any]:
         """Count a result, and give what a client may know of it. Every result leaves through here."""
         self.metrics.count_verdict(route, result)
-        return fields_of(result, self.options.verdict_only)
+        return fields_of(result, self.options.verdict_only) | {"model": self.model_id}
 
 
 async def _service(connection: HTTPConnection) -> Service:
