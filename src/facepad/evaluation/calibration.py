@@ -9,16 +9,24 @@ from facepad.data.problems import counted
 from facepad.data.splits import stated_sides
 from facepad.errors import InputError
 from facepad.evaluation.fingerprints import fingerprints_of, partition
+from facepad.evaluation.loosening import objections
 from facepad.evaluation.scoring import score_samples
 from facepad.metrics import Rule, Scores, choose_threshold, epc_thresholds, summarize
 from facepad.runtime import Calibration, Card, Model
+from facepad.runtime.distribution import Quantiles, ScoreDistribution
+from facepad.runtime.operating_points import POINTS, cost_of, threshold_at
 
 logger = logging.getLogger(__name__)
 
 
-def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str, *, jobs: int = -1) -> Model:
-    """The same model with its threshold chosen on these samples, or on their dev split if they state one."""
-    rule = Rule.parse(str(rule))
+def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str | None = None, *, jobs: int = -1) -> Model:
+    """The same model with its threshold chosen on these samples, or on their dev split if they state one.
+
+    `rule` is by default the card's own, and may name an operating point. It lowers the threshold only where the
+    samples justify that; otherwise the threshold stays, and the card's warnings say why.
+    """
+    text = model.card.calibration.rule if rule is None else str(rule)
+    rule = Rule("threshold", threshold_at(model.card, text)) if text.lower() in POINTS else Rule.parse(text)
     sides, unplaced = stated_sides(samples)
     candidates = sides["dev"] or sides["train"] + unplaced
     if not candidates:
@@ -29,7 +37,7 @@ def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str, *, jobs
     if seen and unseen:
         logger.warning("Leaving out %s whose file or subject the model was trained on.", counted(len(seen), "sample"))
     used = unseen or seen
-    card = calibrated_card(model, used, rule, counted(len(used), "calibration sample"), jobs)
+    card = recalibrated_card(model, used, rule, counted(len(used), "calibration sample"), jobs)
     if not unseen:
         warning = "The model was trained on the samples that set this threshold. Expect more errors on new ones."
         card = card.but(calibration=card.calibration.but(warnings=(warning, *card.calibration.warnings)))
@@ -47,14 +55,26 @@ def crop_for(model: Model, samples: Sequence[Sample], jobs: int = -1) -> list[Cr
 
 
 def calibrated_card(model: Model, dev: Sequence[CroppedSample], rule: Rule, data: str, jobs: int = -1) -> Card:
-    card = card_at(model.card, score_samples(model, dev, jobs=jobs).frames, rule, data)
+    """The card of a newly fitted model, with its first threshold."""
+    return _having_met(card_at(model.card, score_samples(model, dev, jobs=jobs).frames, rule, data), dev, model.card)
+
+
+def recalibrated_card(model: Model, dev: Sequence[CroppedSample], rule: Rule, data: str, jobs: int = -1) -> Card:
+    """The card of a model that already has a threshold, with a new one as far as these samples justify it."""
+    return _having_met(card_moved(model.card, score_samples(model, dev, jobs=jobs).frames, rule, data), dev, model.card)
+
+
+def _having_met(card: Card, dev: Sequence[CroppedSample], earlier: Card) -> Card:
     # The earlier dev set chose the epoch and the head's settings, so it never becomes a fair test.
-    fingerprints = fingerprints_of(dev, model.card.calibration.fingerprints)
+    fingerprints = fingerprints_of(dev, earlier.calibration.fingerprints)
     return card.but(calibration=card.calibration.but(fingerprints=fingerprints))
 
 
 def card_at(card: Card, dev: Scores, rule: Rule, data: str) -> Card:
-    """A card with the threshold that `rule` gives on these scores. `data` says in words where they are from."""
+    """A card with the threshold that `rule` gives on these held-out scores, and with their distribution.
+
+    `data` says in words where they are from.
+    """
     threshold = choose_threshold(dev, rule)
     summary = summarize(threshold, rule, dev, None)
     calibration = Calibration(
@@ -65,5 +85,31 @@ def card_at(card: Card, dev: Scores, rule: Rule, data: str) -> Card:
         epc_thresholds=tuple(epc_thresholds(dev)),
         warnings=tuple(summary["warnings"]),
     )
-    tested = sorted(name for name, scores in dev.sorted_by_type.items() if len(scores))
-    return card.but(threshold=threshold, calibration=calibration, tested_attack_types=tuple(tested))
+    bona_fide = Quantiles.of(dev.sorted_bona_fide, threshold) if len(dev.sorted_bona_fide) else None
+    attacks = {name: Quantiles.of(scores, threshold) for name, scores in dev.sorted_by_type.items() if len(scores)}
+    return card.with_threshold(threshold).but(
+        calibration=calibration,
+        distribution=ScoreDistribution(data=data, bona_fide=bona_fide, attacks=attacks)
+        if bona_fide or attacks
+        else None,
+        tested_attack_types=tuple(sorted(attacks)),
+    )
+
+
+def card_moved(card: Card, dev: Scores, rule: Rule, data: str) -> Card:
+    """As `card_at`, but the card keeps its own distribution, and is not loosened on too little data."""
+    wanted = choose_threshold(dev, rule)
+    if reasons := objections(card, dev, rule, wanted):
+        moved = card_at(card, dev, Rule("threshold", card.threshold), data)
+        refusal = (
+            f"The threshold stays at {card.threshold:.6g}: {rule} gives {wanted:.6g}, but this data cannot justify "
+            f"a lower one. {cost_of(card, wanted)} Add captures, run `facepad adapt`, or decide with threshold=T."
+        )
+        warnings = (refusal, *reasons, *moved.calibration.warnings)
+        moved = moved.but(
+            calibration=moved.calibration.but(rule=str(rule), declined_threshold=wanted, warnings=warnings)
+        )
+    else:
+        moved = card_at(card, dev, rule, data)
+    tested = sorted({*card.tested_attack_types, *moved.tested_attack_types})
+    return moved.but(distribution=card.distribution or moved.distribution, tested_attack_types=tuple(tested))

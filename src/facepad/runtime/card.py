@@ -1,6 +1,7 @@
 """The card: everything about a model that is not its graph. It is JSON in the ONNX file's metadata."""
 
 import json
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
@@ -8,6 +9,7 @@ from pydantic import Field
 from facepad.descriptors import DescriptorName
 from facepad.errors import InputError
 from facepad.faces import Cropping, DetectorKind
+from facepad.runtime.distribution import ScoreDistribution
 from facepad.settings import Settings
 
 FORMAT = 2
@@ -38,6 +40,8 @@ class Calibration(Settings):
     data: str
     rates: dict[str, Any] = {}
     """Counts and error rates of that data at the threshold."""
+    declined_threshold: float | None = None
+    """The lower threshold that the rule gave, where the data was too little to justify it."""
     epc_thresholds: tuple[float, ...] = ()
     warnings: tuple[str, ...] = ()
     fingerprints: str = ""
@@ -73,6 +77,8 @@ class Card(Settings):
     maps: tuple[EvidenceMap, ...] = ()
     """The planes of the graph's `map`."""
     calibration: Calibration
+    distribution: ScoreDistribution | None = None
+    """The scores behind the model's first threshold. Calibrating keeps them. Format 1 has none."""
     training_data: TrainingData
     tested_attack_types: tuple[str, ...] = ()
     recipe: dict[str, Any] = {}
@@ -84,6 +90,13 @@ class Card(Settings):
         """A copy that names this detector, among the licences too."""
         others = (licence for licence in self.licences if not licence.startswith(_DETECTOR_HEADING))
         return self.but(detector=detector, licences=(*others, _DETECTOR_HEADING + _DETECTOR_TERMS[detector]))
+
+    def with_threshold(self, threshold: float) -> Self:
+        """A copy with this threshold. Doubt reaches down to it, or a close face would pass by scoring lower."""
+        doubtful = self.doubtful_when_close
+        if doubtful and threshold <= doubtful[0]:
+            doubtful = (math.nextafter(threshold, -math.inf), doubtful[1])
+        return self.but(threshold=threshold, doubtful_when_close=doubtful)
 
     def public(self) -> dict[str, Any]:
         """The card as plain data, without the fingerprints, which are of no use to a reader."""
