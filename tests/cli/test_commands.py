@@ -114,7 +114,7 @@ def test_train_calibrate_evaluate_and_metrics_agree(run):
     write_captures(Path("others"), subjects=2, first=6)
     status, _, said = run("train", "captures", "--recipe", "lbp-svm", "-o", "m.onnx")
     assert status == 0 and "by subject" in said
-    assert run("calibrate", "m.onnx", "captures", "--at", "bpcer=0.3")[0] == 0
+    assert run("calibrate", "m.onnx", "captures", "--at", "bpcer=0.3", "--in-place")[0] == 0
     card = json.loads(run("info", "m.onnx", "--json")[1])
     assert card["calibration"]["rule"] == "bpcer=0.3" and card["threshold"] == facepad.load("m.onnx").card.threshold
 
@@ -134,7 +134,7 @@ def test_a_model_is_not_trained_for_a_place_that_cannot_take_it(run, output):
 
 
 def test_the_bundled_model_is_not_recalibrated_in_place(run):
-    assert "not changed in place" in run("calibrate", "bundled", "in")[2]
+    assert "not changed in place" in run("calibrate", "bundled", "in", "--in-place")[2]
 
 
 def test_help_recipes_and_info_print(run):

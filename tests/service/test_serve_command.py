@@ -40,6 +40,12 @@ def test_cli_python_and_http_agree_on_the_bundled_model(command):
     assert json.loads(run("check", picture, "--json", "--threads", 1).stdout) == {"path": str(picture), **by_python}
 
 
+def test_the_service_judges_at_the_point_it_is_given(command, toy_file, live):
+    _, client = command("--model", toy_file, "--at", "threshold=1.5")
+    answer = client.post("/v1/check", content=live).json()
+    assert (answer["verdict"], answer["threshold"]) == ("attack", 1.5)
+
+
 def test_limits_are_tighter_than_the_librarys_and_nothing_is_logged(command, stream, toy_file, live, tmp_path):
     process, client = command("--model", toy_file, "--max-upload", 1)
     large = cv2.imencode(".png", np.zeros((5000, 5300), np.uint8))[1].tobytes()

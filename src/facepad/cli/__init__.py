@@ -18,7 +18,7 @@ COMMANDS = {
     "explain": "explain.explain",
     "adapt": "adapt.adapt",
     "train": "train.train",
-    "calibrate": "evaluate.calibrate",
+    "calibrate": "calibrate.calibrate",
     "evaluate": "evaluate.evaluate",
     "metrics": "metrics.metrics",
     "experiment": "experiment.experiment",

@@ -11,7 +11,7 @@ import typer
 
 from facepad.cli.console import say
 from facepad.cli.inputs import Input, gather, with_channels
-from facepad.cli.options import Aligned, BoxOption, ChannelFile, DetectorOption, JsonFlag, ModelOption
+from facepad.cli.options import Aligned, AtOption, BoxOption, ChannelFile, DetectorOption, JsonFlag, ModelOption
 from facepad.cli.verdicts import print_results
 from facepad.errors import InputError
 from facepad.faces import Reason, parse_box
@@ -22,6 +22,7 @@ from facepad.runtime.decision import undetermined
 def check(
     paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...", help="Pictures, videos or folders.")] = None,
     model: ModelOption = None,
+    at: AtOption = None,
     json: JsonFlag = False,
     annotate: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw verdicts on copies in this folder.")
@@ -42,11 +43,11 @@ def check(
     if camera is not None:
         if paths or annotate or box or aligned or depth or infrared or thermal:
             raise InputError("--camera takes no files, and none of the options that describe files.")
-        raise typer.Exit(_watch(load(model, threads=threads, detector=detector), camera, json))
+        raise typer.Exit(_watch(load(model, at=at, threads=threads, detector=detector), camera, json))
 
     inputs = gather(paths or [], depth=depth, infrared=infrared, thermal=thermal)
     workers = min(threads, len(inputs))
-    scorer = load(model, threads=threads // workers, detector=detector)
+    scorer = load(model, at=at, threads=threads // workers, detector=detector)
     inputs = with_channels(inputs, scorer.card.cropping.sensors)
     results = check_many(scorer, [item.files for item in inputs], workers=workers, box=parse_box(box), aligned=aligned)
     rows: Iterable[tuple[Input, Result]] = zip(inputs, results, strict=True)

@@ -1,4 +1,4 @@
-"""`facepad calibrate` and `facepad evaluate`."""
+"""`facepad evaluate`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facepad.cli.console import print_json, say
-from facepad.cli.info import print_calibration
 from facepad.cli.options import (
     Aligned,
+    AtOption,
     BonaFideLabel,
     DataArgument,
     DetectorOption,
     JsonFlag,
     ModelArgument,
     read_data,
-    require_writable,
 )
 from facepad.inference import Device
 from facepad.runtime import Card, load
@@ -24,32 +23,11 @@ if TYPE_CHECKING:
     from facepad.evaluation import Evaluation
 
 
-def calibrate(
-    model: ModelArgument,
-    data: DataArgument,
-    at: Annotated[str, typer.Option(metavar="RULE", help="eer, min-hter, bpcer=R, apcer=R or threshold=T.")] = "eer",
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: change MODEL in place.")] = None,
-    aligned: Aligned = False,
-    detector: DetectorOption = None,
-    bona_fide_label: BonaFideLabel = None,
-    json: JsonFlag = False,
-) -> None:
-    """Choose a model's threshold on your own captures."""
-    from facepad import evaluation
-
-    output = output or model
-    require_writable(output)
-    before = load(model, threads=1, detector=detector)
-    after = evaluation.calibrate(before, read_data(data, bona_fide_label, aligned), at)
-    after.save(output)
-    print_calibration(after.card, json)
-    say(f"Saved {output}. Its threshold was {before.card.threshold!r}.")
-
-
 def evaluate(
     model: ModelArgument,
     data: DataArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
+    at: AtOption = None,
     thumbnails: Annotated[bool, typer.Option("--thumbnails", help="Show the worst mistakes' faces.")] = False,
     aligned: Aligned = False,
     device: Annotated[Device, typer.Option(help="cuda needs onnxruntime-gpu.")] = "cpu",
@@ -61,7 +39,7 @@ def evaluate(
     from facepad import evaluation
     from facepad.cli.metrics import print_summary
 
-    scorer = load(model, threads=1, detector=detector, device=device)
+    scorer = load(model, at=at, threads=1, detector=detector, device=device)
     samples = read_data(data, bona_fide_label, aligned)
     output.mkdir(parents=True, exist_ok=True)
     result = evaluation.evaluate(scorer, samples)

@@ -1,18 +1,23 @@
 """`facepad info`."""
 
+from typing import Any
+
 from facepad.cli.console import console, plain, print_json
-from facepad.cli.options import JsonFlag, ModelArgument
+from facepad.cli.options import AtOption, JsonFlag, ModelArgument
 from facepad.runtime import Card, load
+from facepad.runtime.operating_points import named_thresholds, rates_at, threshold_at
 
 
-def info(model: ModelArgument = "bundled", json: JsonFlag = False) -> None:  # type: ignore[assignment]
-    """Show a model's card: what it reads, what it was trained on and tested against, and its licences."""
+def info(model: ModelArgument = "bundled", at: AtOption = None, json: JsonFlag = False) -> None:  # type: ignore[assignment]
+    """Show a model's card: what it reads, what it was trained on and tested against, its thresholds and licences."""
     from rich.table import Table
 
     # No face is looked for, so a model that needs a YuNet file must open without one.
     card = load(model, threads=1, detector="box").card
+    thresholds = named_thresholds(card) | ({} if at is None else {at: threshold_at(card, at)})
+    points = {name: rates_at(card, threshold) for name, threshold in thresholds.items()}
     if json:
-        print_json(card.public())
+        print_json(card.public() | {"operating_points": points})
         return
     cropping, data, calibration = card.cropping, card.training_data, card.calibration
     rates = [
@@ -24,7 +29,11 @@ def info(model: ModelArgument = "bundled", json: JsonFlag = False) -> None:  # t
         "Recipe": [f"{card.recipe_name}, seed {card.seed}", str(card.recipe.get("description", ""))],
         "Reads": [f"{', '.join(cropping.channels)}; {cropping.shape[0]} x {cropping.size} px"],
         "Detector": [card.detector],
-        "Threshold": [f"{card.threshold:.6g}, by {calibration.rule} on {calibration.data}", ", ".join(rates)],
+        "Threshold": [_origin_of_threshold(card), ", ".join(rates)],
+        "Operating points": [
+            *(f"{name}: {_in_words(point)}" for name, point in points.items()),
+            f"Measured on {card.distribution.data}." if card.distribution else "",
+        ],
         "Trained on": [
             "Simulated data." if data.simulated else "",
             data.description,
@@ -43,6 +52,21 @@ def info(model: ModelArgument = "bundled", json: JsonFlag = False) -> None:  # t
     console.print(table)
 
 
+def _origin_of_threshold(card: Card) -> str:
+    calibration = card.calibration
+    rule = f"{calibration.rule} on {calibration.data}"
+    if calibration.declined_threshold is None:
+        return f"{card.threshold:.6g}, by {rule}"
+    return f"{card.threshold:.6g}, kept although {rule} gave {calibration.declined_threshold:.6g}"
+
+
+def _in_words(point: dict[str, Any]) -> str:
+    bpcer = [] if point["bpcer"] is None else [f"BPCER {point['bpcer']:.1%}"]
+    apcers = ", ".join(f"{name} {rate:.1%}" for name, rate in point["apcer_by_type"].items())
+    rates = [*bpcer, f"APCER {apcers}"] if apcers else bpcer
+    return "; ".join([f"{point['threshold']:.6g}", *(rates or ["not measured"])])
+
+
 def print_calibration(card: Card, json: bool) -> None:
     """The threshold of a newly trained or calibrated model, and the rates behind it."""
     from facepad.cli.metrics import print_summary
@@ -51,6 +75,7 @@ def print_calibration(card: Card, json: bool) -> None:
     summary = {
         "threshold": card.threshold,
         "rule": calibration.rule,
+        "declined_threshold": calibration.declined_threshold,
         "dev": calibration.rates,
         "eval": None,
         "simulated": card.training_data.simulated,

@@ -24,6 +24,10 @@ ModelOption = Annotated[
     Path | None,
     typer.Option("--model", "-m", parser=_model_path, metavar="FILE", help="A model file. Default: the bundled model."),
 ]
+AtOption = Annotated[
+    str | None,
+    typer.Option("--at", metavar="POINT", help="convenient, balanced, strict or threshold=T. Default: balanced."),
+]
 DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="A folder of class folders, or a CSV manifest.")]
 BonaFideLabel = Annotated[str | None, typer.Option(help="Which of the labels 0 and 1 means bona fide.")]
 DetectorOption = Annotated[

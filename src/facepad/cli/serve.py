@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 import typer
 
-from facepad.cli.options import DetectorOption, ModelOption
+from facepad.cli.options import AtOption, DetectorOption, ModelOption
 from facepad.errors import require_extra
 from facepad.runtime import Model
 
@@ -19,6 +19,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[str, typer.Option(help="Any address but loopback needs a key in FACEPAD_API_KEY.")] = "127.0.0.1",
     model: ModelOption = None,
+    at: AtOption = None,
     workers: Annotated[int, typer.Option(min=1, max=256, help="Processes. For most speed, one for each core.")] = 1,
     verdict_only: Annotated[bool, typer.Option("--verdict-only", help="Give no score and no explanation.")] = False,
     max_upload: Annotated[int, typer.Option(min=1, max=1024, metavar="MIB", help="The largest request.")] = 32,
@@ -32,6 +33,7 @@ def serve(
         Options(
             adapt=adapt_captures,
             model=model,
+            at=at,
             detector=detector,
             host=host,
             port=port,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from facepad.media import ColorOrder, Source
 from facepad.runtime.card import CARD_KEY, Card, parse_card
 from facepad.runtime.decision import PixelBox, decide, pool, undetermined
 from facepad.runtime.modelfile import BUNDLED, read_model, with_card
+from facepad.runtime.operating_points import operating_at
 from facepad.runtime.result import Result
 from facepad.runtime.stream import Stream
 
@@ -123,14 +125,20 @@ def graph_input(crops: np.ndarray, descriptor: str | None) -> dict[str, np.ndarr
 def load(
     path: str | PathLike[str] | None = None,
     *,
+    at: str | float | None = None,
     threads: int | None = None,
     detector: str | Path | None = None,
     device: Device = "cpu",
 ) -> Model:
     """Load a model file, by default the bundled one.
 
+    `at` chooses the threshold: "convenient", "balanced" (the model's own), "strict", "threshold=T" or a number.
     `threads` bounds the threads of one check. `detector` replaces the one on the model's card: "blazeface", "mtcnn",
     the path of a YuNet file, or "box" when every check brings its own box.
     """
     file = BUNDLED if path is None else Path(path)
-    return Model(read_model(file), threads=threads, detector=detector, device=device, origin=str(file))
+    opened = partial(Model, threads=threads, detector=detector, device=device, origin=str(file))
+    model = opened(read_model(file))
+    card = model.card if at is None else operating_at(model.card, at)
+    # The threshold goes into the content, so that whatever is saved or made from this model has it too.
+    return model if card is model.card else opened(with_card(model.content, card))

@@ -71,6 +71,7 @@ def operating_at(card: Card, at: str | float) -> Card:
         rule=f"threshold={threshold}",
         data=f"no captures (chosen as {at})",
         epc_thresholds=earlier.epc_thresholds,
+        warnings=(cost_of(card, threshold),),
         fingerprints=earlier.fingerprints,
     )
     return card.with_threshold(threshold).but(calibration=calibration)

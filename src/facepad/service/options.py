@@ -28,6 +28,7 @@ class Options:
 
     adapt: Adapter
     model: Path | None = None
+    at: str | None = None
     detector: str | None = None
     host: str = "127.0.0.1"
     port: int = 8000

@@ -64,7 +64,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _load(options: Options) -> Model:
-    model = load(options.model, threads=1, detector=options.detector)
+    model = load(options.model, at=options.at, threads=1, detector=options.detector)
     # The first run pays for lazy imports and compiling, and shows a graph that cannot run.
     model.infer(np.zeros((1, *model.card.cropping.shape), np.uint8), ["score"])
     return model
