@@ -131,7 +131,7 @@ def pixels_of(model, samples):
 
 
 def test_int8_has_safe_weights_close_scores_and_a_threshold_of_its_own(samples):
-    model = by_rule("bpcer=0.1")
+    model = by_rule("bpcer=0.1", threshold=0.0)
     variant = int8_variant(model, samples, jobs=1)
     graph = onnx.load_from_string(variant.model.content)
     weights = [onnx.numpy_helper.to_array(tensor) for tensor in graph.graph.initializer]
@@ -183,6 +183,11 @@ def test_a_head_and_an_adaptation_survive_int8_and_an_int8_model_adapts(samples)
 def test_a_rule_that_loosens_the_threshold_is_pointed_out(samples, caplog):
     int8_variant(by_rule("threshold=0.0"), samples, jobs=1)
     assert "APCER goes from 0% to 100%" in caplog.text
+
+
+def test_int8_is_not_loosened_on_a_few_captures(samples):
+    card = int8_variant(by_rule("bpcer=0.1", threshold=0.999), samples, jobs=1).model.card
+    assert card.threshold == 0.999 > card.calibration.declined_threshold
 
 
 def test_data_that_cannot_show_the_error_is_refused(samples):

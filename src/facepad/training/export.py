@@ -14,10 +14,11 @@ from facepad.data.dealing import deal
 from facepad.data.problems import counted
 from facepad.data.splits import how_divided, identity_of
 from facepad.errors import FacepadError, InputError
-from facepad.evaluation import calibrated_card, crop_for, score_samples
+from facepad.evaluation import crop_for, recalibrated_card, score_samples
 from facepad.evaluation.fingerprints import partition
+from facepad.evaluation.loosening import justified_threshold
 from facepad.files import replacing
-from facepad.metrics import Rule, choose_threshold, rates
+from facepad.metrics import Rule, rates
 from facepad.progress import track
 from facepad.report.wording import percent
 from facepad.runtime import Model
@@ -73,9 +74,10 @@ def int8_variant(
     crops = (frames[index][0].pixels(frames[index][1]) for index in track(picked, "Measuring ranges", len(picked)))
     graph = quantize(model.content, crops)
     uncalibrated = model.revised(model.card, graph, threads=1)
-    card = calibrated_card(uncalibrated, for_threshold, rule, counted(len(for_threshold), "calibration sample"), jobs)
+    card = recalibrated_card(uncalibrated, for_threshold, rule, counted(len(for_threshold), "calibration sample"), jobs)
 
-    given, recalibrated = (rates(scores, each) for each in (model.card.threshold, choose_threshold(scores, rule)))
+    given = rates(scores, model.card.threshold)
+    recalibrated = rates(scores, justified_threshold(model.card, scores, rule))
     int8 = card.calibration.rates
     changes = _changes(recalibrated, int8)
     if any(_grew(recalibrated[name], int8[name], max_increase) for name in _BOUNDED_RATES):
