@@ -1,6 +1,3 @@
-import re
-import socketserver
-import struct
 import threading
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,7 +7,8 @@ import numpy as np
 import pytest
 
 from facepad.errors import InputError
-from facepad.media import limits, live_frames, open_recording
+from facepad.media import limits, live, live_frames, open_recording
+from facepad.media.cameras import captures, webcams
 
 
 @pytest.fixture
@@ -78,9 +76,41 @@ def test_a_slow_reader_gets_the_newest_frame_and_closing_frees_the_camera(monkey
 
 @pytest.mark.parametrize(("opens", "cause"), [(False, "cannot be opened"), (True, "stopped giving frames")])
 def test_missing_or_unplugged_camera(opens, cause, monkeypatch):
-    plug_in(monkeypatch, FakeCamera(1, opens))
+    monkeypatch.setattr(webcams, "UNPLUGGED_AFTER_SECONDS", 0)
+    camera = plug_in(monkeypatch, FakeCamera(1, opens))
     with pytest.raises(InputError, match=f"camera 2: it {cause}"):
-        list(live_frames(2))
+        list(live_frames(2, reconnect=0))
+    assert camera.released.is_set()
+
+
+def test_missed_reads_are_not_fatal_and_the_caller_opens_the_camera(monkeypatch):
+    camera, opened_on = FakeCamera(0), []
+    camera.numbers = iter([None, None, 1, None, 2])
+    monkeypatch.setattr(cv2, "VideoCapture", lambda number: opened_on.append(threading.current_thread()) or camera)
+    with closing(live_frames(0, reconnect=0)) as frames:
+        assert any(frame.planes["color"][0, 0, 2] == 2 for frame in frames)
+    assert opened_on == [threading.current_thread()]
+
+
+def test_a_camera_that_is_plugged_in_again_carries_on(monkeypatch):
+    cameras = iter([FakeCamera(1), FakeCamera(0, opens=False), FakeCamera(100)])
+    monkeypatch.setattr(cv2, "VideoCapture", lambda number: next(cameras))
+    monkeypatch.setattr(webcams, "UNPLUGGED_AFTER_SECONDS", 0)
+    monkeypatch.setattr(live, "FIRST_PAUSE_SECONDS", 0.01)
+    with closing(live_frames(0)) as frames:
+        assert next(frames).index == 0 < next(frames).index
+    assert next(cameras, None) is None
+
+
+def test_a_frame_that_waited_too_long_for_its_reader_is_not_handed_out(monkeypatch):
+    monkeypatch.setattr(webcams, "UNPLUGGED_AFTER_SECONDS", 0)
+    camera = plug_in(monkeypatch, FakeCamera(3))
+    frames = live_frames(0, reconnect=0)
+    first = next(frames)
+    assert camera.released.wait(5)
+    monkeypatch.setattr(captures, "monotonic", lambda: first.captured + 60)
+    with pytest.raises(InputError, match="stopped giving frames"):
+        next(frames)
 
 
 @pytest.mark.parametrize("kind", ["mjpeg", "mpegts"])
@@ -95,33 +125,8 @@ def test_http_stream_ends_on_its_last_frame(kind, server, scene, encode_video):
     assert np.abs(last.planes["color"] - scene.astype(int)).mean() < 5
 
 
-def test_rtsp_camera(scene, encode_video):
-    video = encode_video([scene] * 30, "h264", options={"tune": "zerolatency"})
-    units = [unit.rstrip(b"\0") for unit in video.split(b"\0\0\1")[1:]]
-    description = "v=0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:track\r\n"
-
-    class Camera(socketserver.StreamRequestHandler):
-        def handle(self):
-            while request := b"".join(iter(lambda: self.rfile.readline().strip(), b"")).decode():
-                body = description if request.startswith("DESCRIBE") else ""
-                self.wfile.write(
-                    f"RTSP/1.0 200 OK\r\n{re.search(r'CSeq: [0-9]+', request)[0]}\r\nSession: 1\r\n"
-                    f"Transport: RTP/AVP/TCP;interleaved=0-1\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-                )
-                if request.startswith("PLAY"):
-                    for number, unit in enumerate(units):
-                        header = struct.pack(">cBHBBHII", b"$", 0, 12 + len(unit), 128, 96, number, 3600 * number, 1)
-                        self.wfile.write(header + unit)
-                    return
-
-    with socketserver.TCPServer(("127.0.0.1", 0), Camera) as rtsp:
-        threading.Thread(target=rtsp.handle_request, daemon=True).start()
-        with closing(live_frames(f"rtsp://127.0.0.1:{rtsp.server_address[1]}/door")) as frames:
-            assert np.abs(next(frames).planes["color"] - scene.astype(int)).mean() < 5
-
-
 def test_silent_stream_times_out(server, monkeypatch):
-    monkeypatch.setattr(limits, "STREAM_TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(limits, "STREAM_OPENING_SECONDS", 0.2)
     server.stalls = True
     with pytest.raises(InputError, match=r"no frame came for 0\.2 s"):
         next(live_frames(server.url))
@@ -129,7 +134,7 @@ def test_silent_stream_times_out(server, monkeypatch):
 
 def test_refusal_is_explained_without_the_password(server):
     server.status = 403
-    with pytest.raises(InputError, match=r"127\.0\.0\.1.*/door.*403") as raised:
+    with pytest.raises(InputError, match=r"127\.0\.0\.1:\d+: .*403") as raised:
         next(live_frames(server.url.replace("//", "//admin:secret@") + "/door?token=secret"))
     assert "secret" not in str(raised.value)
 

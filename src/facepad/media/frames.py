@@ -28,6 +28,8 @@ class Frame:
     index: int = 0
     time: float | None = None
     scale: float = 1.0
+    captured: float | None = None
+    """For a live frame, the `time.monotonic()` at which it was taken."""
 
 
 Plane = tuple[np.ndarray, int]

@@ -22,6 +22,8 @@ MAX_FRAMES = 250_000
 MAX_SECONDS = 3600
 
 STREAM_TIMEOUT_SECONDS = 10.0
+STREAM_OPENING_SECONDS = 45.0
+"""Until the first frame. A stream starts at a key frame, and some cameras send only a few of those a minute."""
 
 
 def check_limit(amount: float, limit: int, unit: str) -> None:
