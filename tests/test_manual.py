@@ -32,6 +32,7 @@ CANNOT_RUN = {
     "servers and their clients": r"^facepad serve|^curl |^export FACEPAD_API_KEY|ws://127",
     "clusters and many processes": r"\bdask (scheduler|worker)|^torchrun | --cluster | --jobs ",
     "weights from their publishers": r"LightCNN_29Layers|network\.weights=FILE",
+    "a person at a camera": r"^facepad record (?!.*\.mp4)",
     "benchmarks and long scripts": r"^python (benchmarks|scripts)/",
 }
 

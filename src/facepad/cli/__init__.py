@@ -16,6 +16,7 @@ from facepad.errors import FacepadError
 COMMANDS = {
     "check": "check.check",
     "explain": "explain.explain",
+    "record": "record.record",
     "adapt": "adapt.adapt",
     "train": "train.train",
     "calibrate": "calibrate.calibrate",

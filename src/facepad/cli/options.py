@@ -39,6 +39,9 @@ DetectorOption = Annotated[
 ]
 Aligned = Annotated[bool, typer.Option("--aligned", help="The inputs are finished face crops: look for no face.")]
 BoxOption = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Judge the face in this box.")]
+CaFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Trust a camera's TLS by these PEM certificates, not the system's.")
+]
 ChannelFile = Annotated[Path | None, typer.Option(help="This channel's file, for one capture with several channels.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]

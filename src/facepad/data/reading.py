@@ -7,6 +7,7 @@ from pathlib import Path
 from facepad.data.folders import read_folder
 from facepad.data.manifest import read_manifest
 from facepad.data.sample import Sample
+from facepad.data.takes import with_takes
 from facepad.errors import InputError
 
 
@@ -23,4 +24,4 @@ def read_samples(path: str | os.PathLike[str], *, bona_fide_label: str | None = 
             raise InputError(f"{path} is one capture, with no label. Name a folder of class folders or a CSV manifest.")
         return read_manifest(path, bona_fide_label)
     manifest = next((file for file in path.glob("*") if file.name.casefold() == "manifest.csv"), None)
-    return read_manifest(manifest, bona_fide_label) if manifest else read_folder(path)
+    return read_manifest(manifest, bona_fide_label) if manifest else with_takes(read_folder(path))
