@@ -39,10 +39,13 @@ def train(
     from facepad import training
     from facepad.cli.info import print_calibration
     from facepad.data import read_registration, split_samples
+    from facepad.training.unread_channels import refuse_unread_channels
 
     require_writable(output)
     chosen = training.load_recipe(recipe, [*(changes or ()), *([f"crop.channels={channels}"] if channels else ())])
     samples = read_data(data, bona_fide_label, aligned)
+    if not channels and not any(change.strip().startswith("crop.channels") for change in changes or ()):
+        refuse_unread_channels(chosen, samples)
     if registration:
         read_registration(registration)
         samples = [replace(sample, registration=registration) for sample in samples]
