@@ -134,6 +134,8 @@ def test_enough_data_or_a_stated_threshold_loosens_and_any_data_tightens():
 def test_calibrating_keeps_what_the_model_was_measured_on():
     after = moved(CARD, scores([0.9, 0.95]), "bpcer=0.1")
     assert (after.distribution, after.tested_attack_types) == (CARD.distribution, ("print", "replay"))
+    old = CARD.but(distribution=None)
+    assert named_thresholds(moved(old, easy_camera(5, 5), "eer")) == named_thresholds(old)
 
 
 def test_the_cost_of_a_threshold_names_each_rate():

@@ -97,7 +97,7 @@ def card_at(card: Card, dev: Scores, rule: Rule, data: str) -> Card:
 
 
 def card_moved(card: Card, dev: Scores, rule: Rule, data: str) -> Card:
-    """As `card_at`, but the card keeps its own distribution, and is not loosened on too little data."""
+    """As `card_at`, but the card keeps its own distribution and curve, and is not loosened on too little data."""
     wanted = choose_threshold(dev, rule)
     if reasons := objections(card, dev, rule, wanted):
         moved = card_at(card, dev, Rule("threshold", card.threshold), data)
@@ -112,4 +112,7 @@ def card_moved(card: Card, dev: Scores, rule: Rule, data: str) -> Card:
     else:
         moved = card_at(card, dev, rule, data)
     tested = sorted({*card.tested_attack_types, *moved.tested_attack_types})
-    return moved.but(distribution=card.distribution or moved.distribution, tested_attack_types=tuple(tested))
+    if card.distribution or card.calibration.epc_thresholds:
+        curve = card.calibration.epc_thresholds or moved.calibration.epc_thresholds
+        moved = moved.but(distribution=card.distribution, calibration=moved.calibration.but(epc_thresholds=curve))
+    return moved.but(tested_attack_types=tuple(tested))
