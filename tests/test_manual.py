@@ -91,7 +91,7 @@ def reader(furnished, tmp_path, monkeypatch):
     monkeypatch.setattr(timm, "create_model", tiny_model)
     monkeypatch.setattr(Recipe, "parse", tiny_recipe)
     monkeypatch.setattr(simulation, "simulate", few_people)
-    monkeypatch.setattr(media, "live_frames", lambda camera: (media.Frame({"color": live()}, n) for n in range(4)))
+    monkeypatch.setattr(media, "live_frames", lambda camera, **_: (media.Frame({"color": live()}, n) for n in range(4)))
     monkeypatch.setattr(socket.socket, "connect", no_network)
 
 

@@ -94,7 +94,7 @@ def test_a_camera_is_judged_as_a_stream(run, monkeypatch):
     frames = [
         Frame({"color": picture}, index, index / 30) for index, picture in enumerate([live()] * 5 + [screen()] * 5)
     ]
-    monkeypatch.setattr(media, "live_frames", lambda camera: iter(frames))
+    monkeypatch.setattr(media, "live_frames", lambda camera, **_: iter(frames))
     status, output, _ = run("check", "--camera", "rtsp://user:secret@127.0.0.1/door", "-m", "tint.onnx", "--json")
     assert [row["verdict"] for row in rows(output)[4::5]] == ["bona_fide", "attack"]
     assert status == 1 and "secret" not in output

@@ -4,17 +4,28 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import cv2
 import typer
 
 from facepad.cli.console import say
 from facepad.cli.inputs import Input, gather, with_channels
-from facepad.cli.options import Aligned, AtOption, BoxOption, ChannelFile, DetectorOption, JsonFlag, ModelOption
+from facepad.cli.options import (
+    Aligned,
+    AtOption,
+    BoxOption,
+    CaFile,
+    ChannelFile,
+    DetectorOption,
+    JsonFlag,
+    ModelOption,
+    Reconnect,
+)
 from facepad.cli.verdicts import print_results
 from facepad.errors import InputError
 from facepad.faces import Reason, parse_box
+from facepad.media.live import RECONNECT_SECONDS
 from facepad.runtime import Card, Model, Result, check_many, load
 from facepad.runtime.decision import undetermined
 
@@ -28,6 +39,8 @@ def check(
         Path | None, typer.Option(metavar="DIR", help="Draw verdicts on copies in this folder.")
     ] = None,
     camera: Annotated[str | None, typer.Option(help="A camera's number or a stream's URL, to check live.")] = None,
+    ca_file: CaFile = None,
+    reconnect: Reconnect = RECONNECT_SECONDS,
     depth: ChannelFile = None,
     infrared: ChannelFile = None,
     thermal: ChannelFile = None,
@@ -43,7 +56,8 @@ def check(
     if camera is not None:
         if paths or annotate or box or aligned or depth or infrared or thermal:
             raise InputError("--camera takes no files, and none of the options that describe files.")
-        raise typer.Exit(_watch(load(model, at=at, threads=threads, detector=detector), camera, json))
+        scorer = load(model, at=at, threads=threads, detector=detector)
+        raise typer.Exit(_watch(scorer, camera, json, ca_file=ca_file, reconnect=reconnect))
 
     inputs = gather(paths or [], depth=depth, infrared=infrared, thermal=thermal)
     workers = min(threads, len(inputs))
@@ -78,7 +92,7 @@ def _annotated(rows: Iterable[tuple[Input, Result]], folder: Path, card: Card) -
     say(f"The annotated copies are in {folder}")
 
 
-def _watch(model: Model, camera: str, json: bool) -> int:
+def _watch(model: Model, camera: str, json: bool, **connection: Any) -> int:
     """Check a live source until it ends or Ctrl-C is pressed. The exit status follows the last verdict."""
     from facepad.media import live_frames
 
@@ -89,7 +103,7 @@ def _watch(model: Model, camera: str, json: bool) -> int:
 
     def rows() -> Iterator[tuple[str, Result]]:
         nonlocal last
-        for frame in live_frames(int(camera) if camera.isdecimal() else camera):
+        for frame in live_frames(int(camera) if camera.isdecimal() else camera, **connection):
             if sensors == ("infrared",):
                 frame = replace(frame, planes={"infrared": frame.planes["color"][..., 1]}, scale=1)
             before, last = last, replace(stream.check(frame), frame=frame.index)

@@ -42,6 +42,7 @@ BoxOption = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Judge th
 CaFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Trust a camera's TLS by these PEM certificates, not the system's.")
 ]
+Reconnect = Annotated[float, typer.Option(metavar="SECONDS", help="How long to try a lost camera again, or inf.")]
 ChannelFile = Annotated[Path | None, typer.Option(help="This channel's file, for one capture with several channels.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
