@@ -18,9 +18,10 @@ from facepad.scratch import own_scratch
 COMMANDS = {
     "check": "check.check",
     "explain": "explain.explain",
+    "record": "record.record",
     "adapt": "adapt.adapt",
     "train": "train.train",
-    "calibrate": "evaluate.calibrate",
+    "calibrate": "calibrate.calibrate",
     "evaluate": "evaluate.evaluate",
     "metrics": "metrics.metrics",
     "experiment": "experiment.experiment",

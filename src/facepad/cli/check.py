@@ -4,19 +4,30 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import cv2
 import typer
 
 from facepad.cli.console import say
 from facepad.cli.inputs import Input, gather, with_channels
-from facepad.cli.options import Aligned, BoxOption, ChannelFile, DetectorOption, JsonFlag, ModelOption
+from facepad.cli.options import (
+    Aligned,
+    AtOption,
+    BoxOption,
+    CaFile,
+    ChannelFile,
+    DetectorOption,
+    JsonFlag,
+    ModelOption,
+    Reconnect,
+)
 from facepad.cli.verdicts import print_results
 from facepad.errors import InputError
 from facepad.faces import Box, Reason, parse_box
 from facepad.faces.continuity import time_of
 from facepad.media import Frame, open_recording
+from facepad.media.live import RECONNECT_SECONDS
 from facepad.runtime import Card, Model, Result, check_many, load
 from facepad.runtime.decision import undetermined
 from facepad.vocabulary import Channel
@@ -25,11 +36,14 @@ from facepad.vocabulary import Channel
 def check(
     paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...", help="Pictures, videos or folders.")] = None,
     model: ModelOption = None,
+    at: AtOption = None,
     json: JsonFlag = False,
     annotate: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw verdicts on copies in this folder.")
     ] = None,
     camera: Annotated[str | None, typer.Option(help="A camera's number or URL, or a video to replay.")] = None,
+    ca_file: CaFile = None,
+    reconnect: Reconnect = RECONNECT_SECONDS,
     depth: ChannelFile = None,
     infrared: ChannelFile = None,
     thermal: ChannelFile = None,
@@ -49,11 +63,12 @@ def check(
     if camera is not None:
         if paths or annotate or aligned or depth or infrared or thermal:
             raise InputError("--camera takes no files, and none of the options that describe files.")
-        raise typer.Exit(_watch(load(model, threads=threads, detector=detector), camera, json, face_box, within))
+        scorer = load(model, at=at, threads=threads, detector=detector)
+        raise typer.Exit(_watch(scorer, camera, json, face_box, within, ca_file=ca_file, reconnect=reconnect))
 
     inputs = gather(paths or [], depth=depth, infrared=infrared, thermal=thermal)
     workers = min(threads, len(inputs))
-    scorer = load(model, threads=threads // workers, detector=detector)
+    scorer = load(model, at=at, threads=threads // workers, detector=detector)
     inputs = with_channels(inputs, scorer.card.cropping.sensors)
     sources = [item.files for item in inputs]
     results = check_many(scorer, sources, workers=workers, box=face_box, region=within, aligned=aligned)
@@ -85,10 +100,10 @@ def _annotated(rows: Iterable[tuple[Input, Result]], folder: Path, card: Card) -
     say(f"The annotated copies are in {folder}")
 
 
-def _watch(model: Model, camera: str, json: bool, box: Box | None, region: Box | None) -> int:
+def _watch(model: Model, camera: str, json: bool, box: Box | None, region: Box | None, **connection: Any) -> int:
     """Check a live source until it ends or Ctrl-C is pressed. The exit status follows the last verdict."""
     stream = model.stream(box=box, region=region)
-    name, frames = _open_camera(camera, model.card.cropping.sensors)
+    name, frames = _open_camera(camera, model.card.cropping.sensors, **connection)
 
     def rows() -> Iterator[tuple[str, Result]]:
         shown = None
@@ -105,7 +120,7 @@ def _watch(model: Model, camera: str, json: bool, box: Box | None, region: Box |
     return 0 if stream.latest else 1
 
 
-def _open_camera(camera: str, sensors: tuple[Channel, ...]) -> tuple[str, Iterator[Frame]]:
+def _open_camera(camera: str, sensors: tuple[Channel, ...], **connection: Any) -> tuple[str, Iterator[Frame]]:
     """A name that may be shown, and the frames."""
     from facepad.media import live_frames
 
@@ -116,7 +131,7 @@ def _open_camera(camera: str, sensors: tuple[Channel, ...]) -> tuple[str, Iterat
         if not recording.is_video:
             raise InputError(f"{camera} is one picture. --camera replays a video; check a picture without it.")
         return camera, (replace(frame, time=time_of(frame)) for frame in recording.frames)
-    frames: Iterator[Frame] = live_frames(int(camera) if camera.isdecimal() else camera)
+    frames: Iterator[Frame] = live_frames(int(camera) if camera.isdecimal() else camera, **connection)
     if is_infrared:
         frames = (replace(frame, planes={"infrared": frame.planes["color"][..., 1]}, scale=1) for frame in frames)
     # A URL may hold a password, which must not reach a log.
