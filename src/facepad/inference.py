@@ -1,7 +1,7 @@
 """The one place where ONNX Runtime sessions are opened."""
 
 import os
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import onnxruntime
 from onnxruntime.capi import onnxruntime_pybind11_state as native
@@ -9,7 +9,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as native
 from facepad.errors import FacepadError
 
 Device = Literal["cpu", "cuda"]
-Session: TypeAlias = onnxruntime.InferenceSession
+Session = onnxruntime.InferenceSession
 
 RUNTIME_ERRORS: tuple[type[Exception], ...] = (
     ValueError,

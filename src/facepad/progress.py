@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from contextvars import Context, ContextVar, copy_context
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
 Display = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 display: ContextVar[Display | None] = ContextVar("display", default=None)
 
 
-def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+def track[Item](items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
     """Pass `items` through, reporting each to the display if there is one."""
     show = display.get()
     return show(items, description, total) if show else items

@@ -74,7 +74,7 @@ def remove_unclaimed(parent: Path) -> None:
                     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _guard(parent: Path) -> "BaseFileLock":
+def _guard(parent: Path) -> BaseFileLock:
     """Keeps a folder from being removed between its making and its claim."""
     return _lock(parent / "guard.lock")
 
@@ -87,7 +87,7 @@ def _is_held(file: Path) -> bool:
         return True
 
 
-def _lock(file: Path) -> "BaseFileLock":
+def _lock(file: Path) -> BaseFileLock:
     from filelock import FileLock
 
     return FileLock(file, thread_local=False)

@@ -4,10 +4,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 QUEUED_PER_THREAD = 4
 
@@ -15,7 +11,9 @@ READING_NPY = threading.Lock()
 """NumPy parses a .npy header with `ast`, which in some Python releases fails when two threads are inside it."""
 
 
-def map_on_threads(function: Callable[[Item], Outcome], items: Iterable[Item], jobs: int) -> Iterator[Outcome]:
+def map_on_threads[Item, Outcome](
+    function: Callable[[Item], Outcome], items: Iterable[Item], jobs: int
+) -> Iterator[Outcome]:
     """Like `map`, on `jobs` threads, or with -1 on one for each core.
 
     joblib's threads would not do: nothing waits for them after an error or Ctrl-C, and one that is still inside OpenCV

@@ -88,7 +88,7 @@ def test_an_independent_branch_learns_nothing_of_other_families(tiny):
             for branch in network.branches
         ]
 
-    assert list(map(torch.equal, after_a_batch(0), after_a_batch(1))) == [True, True, False]
+    assert list(map(torch.equal, after_a_batch(0), after_a_batch(1), strict=True)) == [True, True, False]
 
 
 @pytest.mark.parametrize(("joining", "expected"), [("maximum", torch.amin), ("mean", torch.mean)])

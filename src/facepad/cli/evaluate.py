@@ -52,7 +52,7 @@ def evaluate(
     say(f"The report is {output / REPORT}")
 
 
-def write_results(folder: Path, title: str, card: Card, result: "Evaluation", thumbnails: bool) -> None:
+def write_results(folder: Path, title: str, card: Card, result: Evaluation, thumbnails: bool) -> None:
     from facepad.metrics import write_scores, write_summary
     from facepad.report import write_report
 

@@ -53,7 +53,7 @@ def experiment(
         raise typer.Exit(1)
 
 
-def _print_tables(results: "Results") -> None:
+def _print_tables(results: Results) -> None:
     from rich.table import Column, Table
 
     for section in results.sections:

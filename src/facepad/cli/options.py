@@ -48,7 +48,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 
 
-def read_data(data: Path, bona_fide_label: str | None, aligned: bool) -> "list[Sample]":
+def read_data(data: Path, bona_fide_label: str | None, aligned: bool) -> list[Sample]:
     from facepad.data import read_samples
 
     samples = read_samples(data, bona_fide_label=bona_fide_label)

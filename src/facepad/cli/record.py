@@ -70,7 +70,7 @@ def record(
         say(f"Record again to add a person (--subject) or an attack (--take). Then: facepad adapt {name} -o door.onnx")
 
 
-def _introduce(take: "Take", asks: bool) -> bool:
+def _introduce(take: Take, asks: bool) -> bool:
     """Say what comes next, and give whether to record it."""
     from facepad.cli.guidance import instruction
 
@@ -78,7 +78,7 @@ def _introduce(take: "Take", asks: bool) -> bool:
     return not asks or typer.confirm("Record it now?", default=True, err=True)
 
 
-def _from_video(take: "Take", file: str, detector: "Detector", count: int) -> None:
+def _from_video(take: Take, file: str, detector: Detector, count: int) -> None:
     from facepad.data.recorder import record_take
     from facepad.media import open_recording
 
@@ -86,7 +86,7 @@ def _from_video(take: "Take", file: str, detector: "Detector", count: int) -> No
     _finish(take, record_take(take, frames, detector, count=count, apart=0))
 
 
-def _from_camera(take: "Take", frames: Iterator["Frame"], detector: "Detector", count: int, pause: int) -> "Take":
+def _from_camera(take: Take, frames: Iterator[Frame], detector: Detector, count: int, pause: int) -> Take:
     from facepad.cli.guidance import coach
     from facepad.data.recorder import SECONDS_APART, record_take
 
@@ -99,7 +99,7 @@ def _from_camera(take: "Take", frames: Iterator["Frame"], detector: "Detector", 
     return take
 
 
-def _for_seconds(frames: Iterator["Frame"], seconds: float) -> Iterator["Frame"]:
+def _for_seconds(frames: Iterator[Frame], seconds: float) -> Iterator[Frame]:
     if (first := next(frames, None)) is not None:
         for frame in chain([first], frames):
             if (frame.time or 0) - (first.time or 0) >= seconds:
@@ -107,7 +107,7 @@ def _for_seconds(frames: Iterator["Frame"], seconds: float) -> Iterator["Frame"]
             yield frame
 
 
-def _finish(take: "Take", outcomes: Iterable["Skip | None"]) -> None:
+def _finish(take: Take, outcomes: Iterable[Skip | None]) -> None:
     """Run a take. What it saved is kept and reported, also after Ctrl-C or a lost camera."""
     from facepad.cli.guidance import report
 

@@ -72,7 +72,7 @@ class Figure:
         value = self._rates(summary).get(name)
         return {as_word(key): rate for key, rate in (value or {}).items()}.get(inner) if inner else value
 
-    def expanded(self, summaries: Iterable[Summary]) -> list["Figure"]:
+    def expanded(self, summaries: Iterable[Summary]) -> list[Figure]:
         """`apcer_by_type` stands for a figure for each attack type that the runs have."""
         if self.name != _BY_TYPE:
             return [self]

@@ -27,7 +27,7 @@ def finished_summary(folder: Path, with_model: bool = False) -> Summary | None:
     try:
         summary = json.loads((folder / METRICS).read_bytes())
         return summary if _digests(folder, with_model).items() <= summary["digests"].items() else None
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
+    except FileNotFoundError, ValueError, LookupError, TypeError:
         return None
 
 

@@ -83,7 +83,7 @@ class Table:
             for row, cells in zip(self.rows, self.cells, strict=True)
         ]
 
-    def parts(self, width: int, measure: Callable[[str], float] = len) -> Iterator["Table"]:
+    def parts(self, width: int, measure: Callable[[str], float] = len) -> Iterator[Table]:
         """The figures dealt over tables no wider than `width` by `measure`, not counting the rows' labels."""
         part = replace(self, figures=[])
         for figure in self.figures:

@@ -133,7 +133,7 @@ def _on_cluster(client: Any, tasks: Sequence[Task]) -> Finished:
             result = future.result()
         except KilledWorker:
             result = place, _WORKER_DIED
-        except (CancelledError, OSError):
+        except CancelledError, OSError:
             # Dask would follow this with the traceback of its attempt to reconnect.
             logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
             raise FacepadError("The cluster is gone. Finished runs are kept: run the same command again.") from None

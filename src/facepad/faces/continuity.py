@@ -59,7 +59,7 @@ class Look:
         parts = cv2.cvtColor(face, cv2.COLOR_RGB2GRAY), cv2.resize(wide, (8, 8), interpolation=cv2.INTER_AREA)
         return np.concatenate([_unit(part).ravel() for part in parts]) / np.sqrt(len(parts))
 
-    def follows(self, before: "Look", seconds: float) -> bool:
+    def follows(self, before: Look, seconds: float) -> bool:
         """Whether this could be the same face, so many seconds later. It is no face recognition."""
         least_likeness, least_overlap = (
             np.interp(seconds, SECONDS_APART, limits) for limits in (LEAST_LIKENESS, LEAST_OVERLAP)

@@ -53,7 +53,7 @@ class Face:
         return bool(down >= abs(across))
 
     @classmethod
-    def filling(cls, box: Box) -> "Face":
+    def filling(cls, box: Box) -> Face:
         """An upright face in a box, for when no landmarks were measured."""
         x, y, width, height = box
         return cls(box, TEMPLATE * np.sqrt(width * height) + (x + width / 2, y + height / 2))
@@ -63,7 +63,7 @@ class Face:
         x, y, width, height = (round(value * scale) for value in self.box)
         return x, y, width, height
 
-    def moved(self, scale: float, shift: tuple[float, float] = (0, 0)) -> "Face":
+    def moved(self, scale: float, shift: tuple[float, float] = (0, 0)) -> Face:
         """The same face in a picture that was scaled, then shifted."""
         x, y, width, height = (value * scale for value in self.box)
         return Face((x + shift[0], y + shift[1], width, height), self.landmarks * scale + shift, self.confidence)
@@ -91,7 +91,7 @@ def as_box(given: BoxLike | None, noun: str = "box") -> Box | None:
     try:
         values = [area[key] for key in "xywh"] if isinstance(area, Mapping) else area
         numbers = np.array([getattr(area, key) for key in "xywh"] if hasattr(area, "w") else values, float)
-    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+    except AttributeError, KeyError, OverflowError, TypeError, ValueError:
         numbers = np.empty(0)
     if not (numbers.shape == (4,) and numbers[2:].min() > 0 and np.all(np.abs(numbers) < 1e6)):
         raise InputError(

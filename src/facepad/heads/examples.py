@@ -62,7 +62,7 @@ class Standardizer:
     scale: np.ndarray
 
     @classmethod
-    def fit(cls, features: np.ndarray) -> "Standardizer":
+    def fit(cls, features: np.ndarray) -> Standardizer:
         mean, deviation = features.mean(axis=0, dtype=np.float64), features.std(axis=0, dtype=np.float64)
         magnitude = np.maximum(np.abs(mean), 1)
         scale = np.where(deviation > _CONSTANT_BELOW * magnitude, deviation, magnitude)

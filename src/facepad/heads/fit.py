@@ -20,7 +20,7 @@ _VERIFIED_ROWS = 256
 _TOLERANCE = 5e-3
 
 
-def fit_head(settings: HeadSettings, train: Examples, dev: Examples, seed: int) -> "onnx.ModelProto":
+def fit_head(settings: HeadSettings, train: Examples, dev: Examples, seed: int) -> onnx.ModelProto:
     """A graph from `features` float32 [N, D] to `score` float32 [N], which rises towards bona fide.
 
     Weights come from `train` alone; `dev` only chooses among settings. The model's `doc_string` is a JSON object
@@ -67,7 +67,7 @@ def _require_classes(settings: HeadSettings, train: Examples) -> None:
         )
 
 
-def _verify(model: "onnx.ModelProto", features: np.ndarray, expected: np.ndarray) -> None:
+def _verify(model: onnx.ModelProto, features: np.ndarray, expected: np.ndarray) -> None:
     scores = run_graph(model, {"features": features})["score"]
     if not np.allclose(scores, expected, rtol=_TOLERANCE, atol=_TOLERANCE):
         raise FacepadError(

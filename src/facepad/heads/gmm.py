@@ -35,7 +35,7 @@ class _Subspace:
     residual_variance: float
 
     @classmethod
-    def fit(cls, features: np.ndarray, dimensions: int, regularization: float, seed: int) -> "_Subspace":
+    def fit(cls, features: np.ndarray, dimensions: int, regularization: float, seed: int) -> _Subspace:
         axes = randomized_svd(features, dimensions, random_state=seed)[2].T
         residual = features - features @ axes @ axes.T
         return cls(axes, (residual**2).sum(axis=1).mean() / (len(axes) - dimensions) + regularization)

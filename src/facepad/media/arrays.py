@@ -25,7 +25,7 @@ class Layout:
     planes_first: bool
 
     @classmethod
-    def of(cls, shape: tuple[int, ...], dtype: np.dtype, decoding: Decoding) -> "Layout":
+    def of(cls, shape: tuple[int, ...], dtype: np.dtype, decoding: Decoding) -> Layout:
         if dtype.kind not in "uif":
             raise InputError(f"its values are of type {dtype}. Pixels are integers or floats.")
         is_stack = len(shape) == 4

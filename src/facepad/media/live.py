@@ -25,7 +25,7 @@ LONGEST_PAUSE_SECONDS = 10.0
 
 def live_frames(
     source: int | str, *, ca_file: str | PathLike[str] | None = None, reconnect: float = RECONNECT_SECONDS
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """The newest colour frame of a camera (by number) or a stream (by URL), whenever the caller is ready for one.
 
     No frame is over a second old. `index` counts dropped frames too. `ca_file` holds the certificates to trust in place
@@ -54,7 +54,7 @@ def _source(source: int | str, ca_file: Path | None) -> tuple[str, Callable[[], 
     return str(address), partial(stream_captures, address, ca_file)
 
 
-def _reconnecting(name: str, connect: Callable[[], Captures], patience: float) -> Generator[Capture, None, None]:
+def _reconnecting(name: str, connect: Callable[[], Captures], patience: float) -> Generator[Capture]:
     count, lost_at, pause = 0, None, FIRST_PAUSE_SECONDS
     while True:
         first = count
@@ -78,7 +78,7 @@ def _reconnecting(name: str, connect: Callable[[], Captures], patience: float) -
         pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
 
 
-def _one_connection(connect: Callable[[], Captures]) -> Generator[Capture, None, None]:
+def _one_connection(connect: Callable[[], Captures]) -> Generator[Capture]:
     # A stream's clock is still being learnt at its start, and may put a frame before the one that it follows.
     earliest = monotonic()
     with closing(Newest(connect())) as newest:

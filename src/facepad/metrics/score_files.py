@@ -99,7 +99,7 @@ def _scores_of(table: Table, name: str, bona_fide_label: str | None) -> Scores:
         ]
         converted: list[Any] = []
         try:
-            converted.extend(map(function, *cells))
+            converted.extend(map(function, *cells, strict=False))
         except InputError as error:
             raise InputError(f"{name}, line {table.lines[len(converted)]}: {error}") from None
         return converted

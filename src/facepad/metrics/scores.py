@@ -76,7 +76,7 @@ class Scores:
     def __len__(self) -> int:
         return len(self.score)
 
-    def where(self, rows: np.ndarray) -> "Scores":
+    def where(self, rows: np.ndarray) -> Scores:
         """The rows picked by a mask or by indices."""
         return Scores(
             self.score[rows],
@@ -86,7 +86,7 @@ class Scores:
             {name: values[rows] for name, values in self.branch_scores.items()},
         )
 
-    def without_groups(self) -> "Scores":
+    def without_groups(self) -> Scores:
         columns = {name: values for name, values in self.columns.items() if name in RESERVED_COLUMNS}
         return Scores(self.score, self.bona_fide, self.attack_type, columns)
 

@@ -22,7 +22,7 @@ class Rule:
     value: float = 0.0
 
     @classmethod
-    def parse(cls, text: str) -> "Rule":
+    def parse(cls, text: str) -> Rule:
         name, equals, number = text.strip().partition("=")
         name = as_word(name).replace("_", "-")
         if name in ("eer", "min-hter") and not equals:

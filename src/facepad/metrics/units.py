@@ -27,7 +27,7 @@ def pool_videos(scores: Scores, own: Scores | None = None) -> Scores | None:
     pooled = np.divide(totals, counts, out=np.full(len(totals), np.nan), where=counts > 0)
     if own:
         given = dict(zip(own.column("path"), own.score, strict=True))
-        pooled = np.array(list(map(given.get, scores.column("path")[first_rows], pooled)))
+        pooled = np.array(list(map(given.get, scores.column("path")[first_rows], pooled, strict=True)))
     columns = {name: values[first_rows] for name, values in scores.columns.items() if name in ("path", "subject")}
     return Scores(pooled, scores.bona_fide[first_rows], scores.attack_type[first_rows], columns)
 

@@ -21,7 +21,7 @@ class OneClassSettings(Settings):
     center_rate: float = Field(0.1, gt=0, le=1)
     center_rule: CenterRule = "moving-average"
 
-    def one_class_loss(self) -> "OneClassContrastiveLoss":
+    def one_class_loss(self) -> OneClassContrastiveLoss:
         return OneClassContrastiveLoss(self.embedding_size, self.margin, self.center_rate, self.center_rule)
 
 

@@ -23,7 +23,7 @@ class FaceResults(list[Result]):
         return len(self) > 0 and all(self)
 
 
-def check_faces(model: "Model", source: Source, color: ColorOrder | None) -> FaceResults:
+def check_faces(model: Model, source: Source, color: ColorOrder | None) -> FaceResults:
     cropping, pooling = model.card.cropping, model.card.pooling
     recording = sampled(partial(open_recording, source, color=color), cropping, pooling.max_frames)
     faces_by_frame, scales = {}, {}

@@ -34,7 +34,7 @@ class Sighting:
     face: np.ndarray | None = None
 
     @classmethod
-    def of(cls, crop: Crop, result: Result) -> "Sighting":
+    def of(cls, crop: Crop, result: Result) -> Sighting:
         placed = replace(result, frame=crop.frame.index, time=time_of(crop.frame))
         return cls(placed, crop.step, crop.close, _cut_out(crop) if result else None)
 

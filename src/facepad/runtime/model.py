@@ -81,7 +81,7 @@ class Model:
         """Start judging live frames, one by one. Use one stream for each camera."""
         return Stream(self, box=box, region=region)
 
-    def within(self, limits: Limits) -> "Model":
+    def within(self, limits: Limits) -> Model:
         """The same loaded model, with other limits on its inputs."""
         limited = copy(self)
         limited.limits = limits
@@ -91,9 +91,7 @@ class Model:
         """Write the model file. One that is already there stays whole unless this succeeds."""
         write_atomically(Path(path), self.content)
 
-    def revised(
-        self, card: Card, graph: "bytes | onnx.ModelProto | None" = None, *, threads: int | None = None
-    ) -> "Model":
+    def revised(self, card: Card, graph: bytes | onnx.ModelProto | None = None, *, threads: int | None = None) -> Model:
         """A model with another card, and perhaps another graph. Its card records the detector in use here."""
         content = with_card(
             self.content if graph is None else graph, card.with_detector(detector_kind(self.detector_name))

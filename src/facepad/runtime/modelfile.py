@@ -28,7 +28,7 @@ def has_card(path: Path) -> bool:
     return b"\n%c%b\x12" % (len(CARD_KEY), CARD_KEY.encode()) in read_model(path)
 
 
-def with_card(graph: "bytes | onnx.ModelProto", card: Card) -> bytes:
+def with_card(graph: bytes | onnx.ModelProto, card: Card) -> bytes:
     """A model file's content: a graph, with this card in today's format in place of any it had, and a checksum."""
     import onnx
 

@@ -34,7 +34,7 @@ class Result:
     """Each branch's score from 0 to 1. Like `score`, they rise towards bona fide."""
     frame: int | None = None
     """For a frame of a video or a stream, its number, counted from 0."""
-    frames: tuple["Result", ...] = ()
+    frames: tuple[Result, ...] = ()
     """For a video, the result of each frame that was looked at."""
     time: float | None = None
     """For a frame of a video, its time in seconds."""

@@ -33,7 +33,7 @@ class Scored(VerdictOnly):
     frame: int | None = Field(None, description="For a frame of a video, its number.")
     time: float | None = Field(None, description="For a frame of a video, its time in seconds.")
     skipped_frames: int | None = Field(None, description="For a video, how many sampled frames were unusable.")
-    frames: list["Scored"] | None = Field(None, description="For a video, the result of each sampled frame.")
+    frames: list[Scored] | None = Field(None, description="For a video, the result of each sampled frame.")
 
 
 class Named(BaseModel):

@@ -74,12 +74,12 @@ async def _answer_frames(service: Service, socket: WebSocket) -> None:
 def _open_stream(service: Service, socket: WebSocket) -> Stream:
     try:
         return service.model.stream(**Framing.model_validate(dict(socket.query_params)).arguments())
-    except (InputError, ValidationError):
+    except InputError, ValidationError:
         # The reason for closing has room for 123 bytes, so it cannot quote the client.
         raise HTTPException(422, "A stream takes one parameter at most: box or region, as X,Y,WIDTH,HEIGHT.") from None
 
 
-async def _next_frame(arrival: "asyncio.Future[Message]") -> bytes:
+async def _next_frame(arrival: asyncio.Future[Message]) -> bytes:
     try:
         message = await asyncio.wait_for(arrival, LONGEST_SILENCE_SECONDS)
     except TimeoutError:

@@ -61,7 +61,7 @@ async def _read(request: Request, limit: int, max_files: int) -> list[Upload]:
     now = asyncio.get_running_loop().time
     end = now() + LONGEST_UPLOAD_SECONDS
 
-    async def chunks(deadline: asyncio.Timeout) -> AsyncGenerator[bytes, None]:
+    async def chunks(deadline: asyncio.Timeout) -> AsyncGenerator[bytes]:
         received = 0
         async for chunk in request.stream():
             received += len(chunk)
@@ -75,7 +75,7 @@ async def _read(request: Request, limit: int, max_files: int) -> list[Upload]:
                 form = _Form(request.headers, chunks(deadline), max_files=max_files, max_fields=max_files)
                 return await form.uploads()
             return [Upload("file", None, b"".join([chunk async for chunk in chunks(deadline)]))]
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         raise HTTPException(408, "The upload stalled or took too long.", {"Connection": "close"}) from None
     except MultiPartException as error:
         raise HTTPException(400, f"Cannot read the form: {error.message}") from None

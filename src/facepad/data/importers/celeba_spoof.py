@@ -62,7 +62,7 @@ def _attributes(delivery: Delivery, side: str) -> dict[str, tuple[int, ...]]:
     try:
         rows = json.loads(text).items()
         return {"/".join(name.split("/")[-4:]): (int(row[40]), int(row[41]), int(row[42])) for name, row in rows}
-    except (ValueError, TypeError, LookupError, AttributeError):
+    except ValueError, TypeError, LookupError, AttributeError:
         raise InputError(f"{path} does not map each picture to 44 numbers. Download it again.") from None
 
 
@@ -72,7 +72,7 @@ def _box(picture: Path) -> tuple[float, float, float, float] | None:
         x, y, width, height = map(float, read_text(picture.with_name(f"{picture.stem}_BB.txt")).split()[:4])
         with Image.open(picture) as image:
             across, down = (side / _BOX_SCALE for side in image.size)
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except OSError, ValueError, Image.DecompressionBombError:
         return None
     left, top, right, bottom = max(x, 0), max(y, 0), min(x + width, _BOX_SCALE), min(y + height, _BOX_SCALE)
     if not math.isfinite(x + y + width + height) or right <= left or bottom <= top:

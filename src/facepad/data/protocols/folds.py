@@ -32,7 +32,7 @@ class Fold:
     note: str
     """What a reader of the results must know: how sets were made, and where they differ from a paper's."""
 
-    def noting(self, note: str) -> "Fold":
+    def noting(self, note: str) -> Fold:
         return replace(self, note=f"{note} {self.note}".strip())
 
 

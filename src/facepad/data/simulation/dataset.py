@@ -95,6 +95,6 @@ def _is_simulated(path: Path) -> bool:
             with Image.open(path, formats=["PNG"]) as picture:
                 return picture.info.get("Source") == _MARK
         table = read_table(path, ["simulated"])
-    except (OSError, InputError):
+    except OSError, InputError:
         return False
     return set(table.columns) <= _OWN_COLUMNS and {row.get("simulated") for row in table.rows} == {"yes"}

@@ -40,11 +40,11 @@ class Surface:
     emissivity: np.ndarray
 
     @classmethod
-    def empty(cls, shape: tuple[int, int] = SHAPE) -> "Surface":
+    def empty(cls, shape: tuple[int, int] = SHAPE) -> Surface:
         names = [field.name for field in fields(cls)]
         return cls(**{name: np.zeros((3, *shape) if name == "color" else shape, np.float32) for name in names})
 
-    def map(self, change: Callable[[np.ndarray], np.ndarray]) -> "Surface":
+    def map(self, change: Callable[[np.ndarray], np.ndarray]) -> Surface:
         return Surface(**{name: change(values) for name, values in vars(self).items()})
 
     def paint(self, opacity: np.ndarray, **materials: ArrayLike) -> None:

@@ -27,7 +27,7 @@ class Address:
         return f"{self.scheme}://{self.host}" + (f":{self.port}" if self.port else "")
 
     @classmethod
-    def parse(cls, url: str) -> "Address":
+    def parse(cls, url: str) -> Address:
         """No error quotes the URL."""
         scheme, _, rest = url.strip().partition("://")
         scheme = scheme.lower()

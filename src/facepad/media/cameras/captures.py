@@ -26,7 +26,7 @@ class Capture(NamedTuple):
     """Frames wait unconverted, since most may be dropped."""
 
 
-Captures = Generator[Capture | None, None, None]
+Captures = Generator[Capture | None]
 """A source that is waiting gives None now and then, so that it can be closed."""
 
 

@@ -13,7 +13,7 @@ _SKIP_AFTER_SECONDS = 0.1
 
 
 class Arrival(NamedTuple):
-    packet: "av.Packet"
+    packet: av.Packet
     time: float
     dropped_before: int
     """How many packets were dropped since the one before."""
@@ -28,7 +28,7 @@ class Packets:
         self.overran = False
         """Whether the decoder has ever been so far behind that it had to wait for a key frame."""
 
-    def put(self, packet: "av.Packet", now: float) -> None:
+    def put(self, packet: av.Packet, now: float) -> None:
         """Decoding can only resume at a key frame, so skipping to one is free, and any other skip a last resort."""
         with self._changed:
             patience = _SKIP_AFTER_SECONDS if packet.is_keyframe else OLDEST_SECONDS
