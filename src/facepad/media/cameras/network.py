@@ -18,7 +18,7 @@ from facepad.media.cameras.certificates import certificate_fault, tls_options
 from facepad.media.cameras.clock import StreamClock
 from facepad.media.cameras.packets import Packets
 from facepad.media.frames import Decoding
-from facepad.media.video_frames import DECODER_OPTIONS, FrameConverter, video_stream
+from facepad.media.video_frames import FrameConverter, decoder_options, video_stream
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ _RTSP_OPTIONS = _OPTIONS | {"rtsp_flags": "prefer_tcp"}
 _TIMED_FORMATS = {"rtsp", "mpegts", "flv", "live_flv", "mov", "matroska"}
 _MJPEG_TAIL_BYTES = 1024
 _POLL_SECONDS = 0.1
+_DECODING = Decoding("color")
 
 
 def stream_captures(address: Address, ca_file: Path | None) -> Captures:
@@ -47,8 +48,8 @@ def stream_captures(address: Address, ca_file: Path | None) -> Captures:
 def _decode(address: Address, options: dict[str, str], ca_file: Path | None) -> Captures:
     container = _open(address, options, ca_file)
     try:
-        stream = video_stream(container)
-        decoder, converter = stream.codec_context, FrameConverter(stream, Decoding("color"))
+        stream = video_stream(container, _DECODING.limits)
+        decoder, converter = stream.codec_context, FrameConverter(stream, _DECODING)
     except BaseException:
         container.close()
         raise
@@ -79,7 +80,9 @@ def _open(address: Address, options: dict[str, str], ca_file: Path | None) -> In
     # FFmpeg's own time-outs only free the threads: the caller has given up by then.
     timeouts = limits.STREAM_OPENING_SECONDS + CLOSING_SECONDS, limits.STREAM_TIMEOUT_SECONDS + CLOSING_SECONDS
     try:
-        return av.open(address.url, "r", options=DECODER_OPTIONS, container_options=options, timeout=timeouts)
+        return av.open(
+            address.url, "r", options=decoder_options(_DECODING.limits), container_options=options, timeout=timeouts
+        )
     except av.FFmpegError as error:
         cause = error.strerror
     # Raised out here, since FFmpeg's error repeats the URL, password and all, and would stay attached.
