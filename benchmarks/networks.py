@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import nn
 
+from facepad.exporting.quantization import quantize
 from facepad.faces import Cropping, aligned_landmarks
 from facepad.inference import open_session
 from facepad.networks import Task, build_network
 from facepad.networks.lightcnn import LIGHTCNN, lightcnn29
 from facepad.training.network_stage import export_network
 from facepad.training.objective import network_input
-from facepad.training.quantization import quantize
 
 Pair = tuple[Callable[[], object], Callable[[], object]]
 

@@ -44,7 +44,7 @@ def seconds(work: Callable[..., Any], *arguments: Any) -> float:
     return time.perf_counter() - start
 
 
-def in_turns(measures: Sequence[Callable[[Item], float]], items: Iterable[Item]) -> list[float]:
+def in_turns[Item](measures: Sequence[Callable[[Item], float]], items: Iterable[Item]) -> list[float]:
     """The median of what each measure gives for each item. They take turns, so both meet the same machine."""
     rounds = [[measure(item) for measure in measures] for item in items]
     return [median(column) for column in zip(*rounds, strict=True)]

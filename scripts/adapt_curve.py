@@ -13,16 +13,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from facepad.training.captures import captures_of
 
 import facepad
+from facepad.adaptation import adapt_crops
 from facepad.augmentation.optics import LEVELS, apply_curves
 from facepad.data import read_samples
 from facepad.data.crops import CroppedSample
 from facepad.evaluation import crop_for
 from facepad.evaluation.fingerprints import partition
 from facepad.runtime import with_card
-from facepad.training.adaptation import adapt_crops
-from facepad.training.captures import captures_of
 
 COUNTS = (5, 20, 50)
 HEADLINE = 20

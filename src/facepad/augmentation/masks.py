@@ -99,11 +99,11 @@ def _printed(picture: np.ndarray, stencil: Stencil, lit_like: np.ndarray, rng: G
     """Ink has no deep black and fewer colours than skin. The sheet takes the room's light, and its folds show."""
     skin = stencil.skin(picture)
     match = (lit_like.sum() / skin.sum()) ** rng.uniform(0.5, 1) * rng.lognormal(0.05, 0.15)
-    cast = (lit_like / lit_like.sum() * skin.sum() / skin) ** rng.uniform(0.3, 1) * rng.lognormal(0, 0.035, 3)
-    black = rng.uniform(0.02, 0.35) * lit_like.mean() / 255
+    cast = (lit_like / lit_like.sum() * skin.sum() / skin) ** rng.uniform(0.5, 1) * rng.lognormal(0, 0.03, 3)
+    black = optics.log_uniform(rng, 0.03, 0.35) * lit_like.mean() / 255
     curves = black + (1 - black) * LEVELS ** rng.uniform(0.8, 1.15) * match * cast
-    paper = optics.apply_curves(optics.mix_colors(picture, rng.uniform(0.65, 1.2), 0.02, rng), curves)
-    if rng.random() < 0.4:
+    paper = optics.apply_curves(optics.mix_colors(picture, rng.uniform(0.75, 1.25), 0.02, rng), curves)
+    if rng.random() < 0.15:
         paper = cv2.GaussianBlur(paper, (0, 0), rng.uniform(0.4, 1.1))
     for _ in range(rng.integers(3)):
         place, slant = rng.uniform(-0.5, 0.5), np.exp(1j * rng.normal(0, 0.3) + 1j * np.pi * rng.integers(2))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from facepad.cli.console import print_json, say
+from facepad.cli.console import console, plain, print_json, say
 from facepad.cli.options import (
     Aligned,
     BonaFideLabel,
@@ -34,31 +34,37 @@ def adapt(
     all_bona_fide: Annotated[
         bool, typer.Option("--all-bona-fide", help="DATA has no labels, and shows only live people.")
     ] = False,
+    max_increase: Annotated[
+        float, typer.Option(help="How much an error rate on other cameras may rise, by estimate: 0.02 is 2 points.")
+    ] = 0.02,
+    trust_labels: Annotated[
+        bool, typer.Option("--trust-labels", help="Learn from captures whose labels look wrong to the model.")
+    ] = False,
     aligned: Aligned = False,
     detector: DetectorOption = None,
     bona_fide_label: BonaFideLabel = None,
     json: JsonFlag = False,
 ) -> None:
     """Fit a model to one camera from a few captures, and compare before and after on some that are kept aside."""
+    from facepad import adaptation
     from facepad.cli.comparison import print_comparison
-    from facepad.training import adaptation
 
     require_writable(output)
     scorer = load(model, threads=1, detector=detector)
     samples = _as_bona_fide(data, aligned) if all_bona_fide else _labelled(data, bona_fide_label, aligned)
-    result = adaptation.adapt(scorer, samples)
+    result = adaptation.adapt(scorer, samples, max_increase=max_increase, trust_labels=trust_labels)
     result.model.save(output)
     rates = {"before": result.before, "after": result.after}
     if json:
-        print_json(
-            {"model": str(output), "threshold": result.model.card.threshold, **rates, "warnings": result.warnings}
-        )
+        figures = {**rates, "elsewhere": result.elsewhere, "warnings": result.warnings}
+        print_json({"model": str(output), "threshold": result.model.card.threshold, **figures})
     else:
         print_comparison("On the captures kept aside", rates, result.warnings)
+        console.print(plain(result.cost))
     say(f"Saved {output}. These captures are from one session: try it on another day, and with other attacks.")
 
 
-def _labelled(data: Path, bona_fide_label: str | None, aligned: bool) -> "list[Sample]":
+def _labelled(data: Path, bona_fide_label: str | None, aligned: bool) -> list[Sample]:
     if data.is_file() and not _is_table(data):
         raise InputError(f"{data}: a picture or video has no label. {_HINT}")
     try:
@@ -67,7 +73,7 @@ def _labelled(data: Path, bona_fide_label: str | None, aligned: bool) -> "list[S
         raise InputError(f"{error}\n{_HINT}" if data.is_dir() else str(error)) from None
 
 
-def _as_bona_fide(data: Path, aligned: bool) -> "list[Sample]":
+def _as_bona_fide(data: Path, aligned: bool) -> list[Sample]:
     """Unlabelled captures. Whatever does carry a label is refused, since the flag must not overrule one."""
     from facepad.data import Sample
     from facepad.data.folders import group_channels

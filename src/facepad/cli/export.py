@@ -36,8 +36,8 @@ def export(
     json: JsonFlag = False,
 ) -> None:
     """Write a model for other runtimes, with a contract that says how to feed it and read it."""
+    from facepad import exporting
     from facepad.cli.comparison import print_comparison
-    from facepad.training import export as exporting
 
     if int8 and data is None:
         raise InputError("--int8 needs --data: captures on which to quantise the model and choose its threshold.")

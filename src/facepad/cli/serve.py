@@ -1,18 +1,12 @@
 """`facepad serve`."""
 
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import numpy as np
 import typer
 
 from facepad.cli.options import AtOption, DetectorOption, ModelOption
 from facepad.errors import require_extra
-from facepad.runtime import Model
-
-if TYPE_CHECKING:
-    from facepad.training.adaptation import Adaptation
 
 
 def serve(
@@ -31,7 +25,6 @@ def serve(
 
     run(
         Options(
-            adapt=adapt_captures,
             model=model,
             at=at,
             detector=detector,
@@ -43,10 +36,3 @@ def serve(
             api_key=os.environ.get(KEY_VARIABLE, "").strip(),
         )
     )
-
-
-def adapt_captures(model: Model, captures: Sequence[tuple[np.ndarray, bool, str]]) -> "Adaptation":
-    """The camera test's way into training, which the service itself does not import."""
-    from facepad.training.adaptation import Capture, adapt_crops
-
-    return adapt_crops(model, [Capture(*capture) for capture in captures])

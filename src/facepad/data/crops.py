@@ -26,12 +26,9 @@ from facepad.faces import (
     Registration,
     Scene,
     Step,
-    as_picture,
-    cut_scene,
     detector_kind,
     frame_sizes,
     open_detector,
-    reference_channel,
 )
 from facepad.files import replacing
 from facepad.progress import track
@@ -66,6 +63,7 @@ class CroppedSample:
     """Each channel's width and height."""
     error: str | None = None
     """Why the sample could not be read; it then has no frames."""
+    has_scenes: bool = False
 
     @property
     def cut_positions(self) -> list[int]:
@@ -78,7 +76,7 @@ class CroppedSample:
             return np.lib.format.read_array(archive.open(f"{position}.npy"))
 
     def scene(self, position: int) -> Scene:
-        """The surroundings of the face, for samples that were cropped with `scenes`."""
+        """The surroundings of the face, if the sample `has_scenes`."""
         with zipfile.ZipFile(self.file) as archive:
             box, landmarks = json.loads(archive.read(f"{position}.json"))
             picture = cv2.imdecode(np.frombuffer(archive.read(f"{position}.jpg"), np.uint8), cv2.IMREAD_COLOR_RGB)
@@ -136,7 +134,7 @@ def _crop_sample(
             _write_entry(entry, *cropper.crop_source(files, max_frames), scenes=scenes)
     except InputError as error:
         return CroppedSample(sample, error=str(error).removeprefix(f"{sample.name}: "))
-    return replace(_read_entry(sample, entry), digest=digest)
+    return replace(_read_entry(sample, entry), digest=digest, has_scenes=scenes and not sample.aligned)
 
 
 def _write_entry(entry: Path, is_video: bool, crops: Iterator[Crop], *, scenes: bool) -> None:
@@ -150,8 +148,7 @@ def _write_entry(entry: Path, is_video: bool, crops: Iterator[Crop], *, scenes: 
                 continue
             with archive.open(f"{position}.npy", "w") as member:
                 np.lib.format.write_array(member, crop.pixels)
-            if scenes and crop.face:
-                scene = cut_scene(as_picture(crop.frame.planes[reference_channel(crop.frame)]), crop.face)
+            if scenes and (scene := crop.scene()):
                 _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(scene.picture, cv2.COLOR_RGB2BGR), _SCENE_JPEG)
                 archive.writestr(f"{position}.jpg", jpeg.tobytes())
                 archive.writestr(f"{position}.json", json.dumps([scene.face.box, scene.face.landmarks.tolist()]))

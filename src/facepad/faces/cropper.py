@@ -16,6 +16,7 @@ from facepad.faces.face import Box, BoxLike, Detector, Face, as_box, overlap, re
 from facepad.faces.normalisation import as_picture, is_dead, normalise
 from facepad.faces.quality import Reason, framing_fault, picture_fault
 from facepad.faces.resampling import upright
+from facepad.faces.scene import Scene, cut_scene
 from facepad.faces.tracking import Route, Tracker
 from facepad.media import DEFAULT_LIMITS, ColorOrder, Frame, Limits, Recording, Source, open_recording
 from facepad.vocabulary import Channel
@@ -48,6 +49,12 @@ class Crop:
     def box(self) -> tuple[int, int, int, int] | None:
         """The face's box in the pixels of the original, upright picture."""
         return self.face.pixel_box(self.frame.scale) if self.face else None
+
+    def scene(self) -> Scene | None:
+        """The face with its surroundings. An aligned crop has none."""
+        if self.face is None:
+            return None
+        return cut_scene(as_picture(self.frame.planes[reference_channel(self.frame)]), self.face)
 
 
 class Cropper:

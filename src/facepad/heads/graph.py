@@ -43,12 +43,21 @@ class GraphBuilder:
         self.nodes.append(helper.make_node(operator, inputs, [output or name], name=name, **attributes))
         return output or name
 
+    def several(self, operator: str, count: int, *inputs: str, **attributes: Any) -> list[str]:
+        """Add a node with `count` outputs, and return their names."""
+        name = self.op(operator, *inputs, **attributes)
+        self.nodes[-1].output.extend(f"{name}_{number}" for number in range(1, count))
+        return list(self.nodes[-1].output)
+
+    def reshape(self, value: str, *shape: int) -> str:
+        return self.op("Reshape", value, self.constant(shape, np.int64))
+
     def cast(self, value: str, dtype: DTypeLike) -> str:
         from onnx import helper
 
         return self.op("Cast", value, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
-    def model(self, inputs: Mapping[str, Shape], outputs: Mapping[str, tuple[str, Shape]]) -> "onnx.ModelProto":
+    def model(self, inputs: Mapping[str, Shape], outputs: Mapping[str, tuple[str, Shape]]) -> onnx.ModelProto:
         """The finished model. `outputs` gives each public name its value and shape. All of them are float32."""
         from onnx import TensorProto, helper
 
@@ -64,7 +73,7 @@ class GraphBuilder:
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
 
 
-def run_graph(model: "onnx.ModelProto", inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+def run_graph(model: onnx.ModelProto, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Every output of a model by name, computed on one CPU thread."""
     from facepad.inference import open_session
 

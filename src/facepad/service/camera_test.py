@@ -28,8 +28,12 @@ router = APIRouter()
 
 
 class CameraTest(BaseModel):
+    served: dict[str, Any] = Field(description="The served model's error rates on every picture with a usable face.")
     before: dict[str, Any] = Field(description="The served model's error rates on the pictures that were kept aside.")
     after: dict[str, Any] = Field(description="The adapted model's rates on the same pictures.")
+    elsewhere: dict[str, dict[str, float]] = Field(
+        description="For `bona_fide` and each family of attacks, the estimated error rate on other cameras."
+    )
     skipped: int = Field(description="Pictures with no usable face.")
     warnings: list[str]
     model: str = Field(description="The adapted model's file, in base64.")
@@ -57,17 +61,20 @@ def why_no_camera_test(service: Service, request: Request) -> str | None:
 
 
 def _adapt(service: Service, uploads: list[Upload]) -> CameraTest:
-    captures = []
+    from facepad.adaptation import Capture, adapt_crops
+
+    captures: list[Capture] = []
     for upload in uploads:
         is_video, crops = service.model.crop(upload.content)
         if is_video:
             raise InputError("The camera test takes pictures. For videos, run `facepad adapt`.")
         crop = next(crops)
-        if crop.reason is None and crop.pixels is not None:
-            bona_fide = upload.field_name == BONA_FIDE
-            captures.append((crop.pixels, bona_fide, "" if bona_fide else upload.field_name))
-    adaptation = service.options.adapt(service.model, captures)
+        if crop.reason is None:
+            captures.append(Capture.of(crop, upload.field_name))
+    adaptation = adapt_crops(service.model, captures, jobs=1)
     return CameraTest(
+        served=adaptation.given,
+        elsewhere=adaptation.elsewhere,
         before=adaptation.before,
         after=adaptation.after,
         skipped=len(uploads) - len(captures),

@@ -1,20 +1,12 @@
 """How a service is set up."""
 
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from facepad.errors import InputError
 from facepad.media import Limits
-from facepad.runtime import Model
-
-if TYPE_CHECKING:
-    from facepad.training.adaptation import Adaptation
 
 KEY_VARIABLE = "FACEPAD_API_KEY"
 _MAKE_A_KEY = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
@@ -30,15 +22,9 @@ UPLOAD_LIMITS = Limits(
 )
 """The library's limits suit one's own files. A stranger's small upload must not decode for an hour, or to gigabytes."""
 
-Adapter = Callable[[Model, Sequence[tuple[np.ndarray, bool, str]]], "Adaptation"]
-"""Adapts a model to captures in recording order, each of them a crop, whether it is bona fide, and its attack type."""
-
 
 @dataclass(frozen=True)
 class Options:
-    """Pickled for each worker, so `adapt` must be a module's own function."""
-
-    adapt: Adapter
     model: Path | None = None
     at: str | None = None
     detector: str | None = None

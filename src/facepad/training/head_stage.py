@@ -14,13 +14,14 @@ from facepad.data.splits import identity_of
 from facepad.descriptors import describe
 from facepad.files import replacing
 from facepad.heads import Examples, GmmSettings, HeadSettings, fit_head, run_graph
+from facepad.heads.joining import with_head
 from facepad.inference import open_session
 from facepad.metrics import Scores
 from facepad.progress import track
 from facepad.threads import READING_NPY, map_on_threads
-from facepad.training.graphs import Stage, with_head
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
+from facepad.training.stage import Stage
 
 TURNS = 5
 ENOUGH_DEV = 300

@@ -16,10 +16,10 @@ from facepad.inference import open_session
 from facepad.networks import Task, build_network
 from facepad.runtime import EvidenceMap
 from facepad.training.fitting import Trainer
-from facepad.training.graphs import Stage
 from facepad.training.objective import network_input
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
+from facepad.training.stage import Stage
 
 OUTPUTS = ("score", "embedding", "attack_scores", "map")
 TOLERANCE = 2e-3

@@ -10,10 +10,10 @@ from facepad.evaluation import calibrated_card, card_at, fingerprints_of
 from facepad.faces import detector_kind
 from facepad.metrics import Rule
 from facepad.runtime import Calibration, Card, Model, TrainingData, with_card
-from facepad.training.graphs import Stage
 from facepad.training.head_stage import add_head
 from facepad.training.preparation import Prepared, prepare
 from facepad.training.recipe import Recipe
+from facepad.training.stage import Stage
 from facepad.vocabulary import marks_simulated
 
 CROSS_VALIDATED = "train and dev, each subject left out in turn"

@@ -123,5 +123,5 @@ def parse_change(text: str) -> tuple[str, Any]:
         raise InputError(f"Expected key=value, such as training.epochs=5, but got {text!r}.")
     try:
         return key, tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return key, value

@@ -1,28 +1,20 @@
 """What the user should know about an adaptation before relying on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from facepad.data.problems import counted, listing
+from facepad.data.problems import counted
+from facepad.vocabulary import BONA_FIDE
 
-TOO_VARIED = (
-    "No score was raised: the bona fide captures differ so much that attacks could pass for them. "
-    "Adapt to one camera and one light at a time, each time from the last result."
+HELD_BACK = (
+    "The change was held back, since more of it would make the model clearly worse on other cameras or attacks. "
+    "If it will serve this camera alone, allow more with --max-increase, or fit a new model with `facepad train`."
 )
-OPENS_THE_DOOR = (
-    "No score was raised, because that would have let in attacks of yours that the model stops now. "
-    "The captures kept aside had a say in this. Check the labels, or improve the light and record again."
+NO_MEMORY = (
+    "This model keeps no statistics of its training data, so pictures made from your captures stood in for them, and "
+    "the cost on other cameras is a rough guess. Measure it with `facepad evaluate`, or train the model again."
 )
-
-
-def on_strays(names: list[str]) -> Iterator[str]:
-    if names:
-        heading = (
-            f"Left out {counted(len(names), 'bona fide capture')} unlike the rest, which could be attacks. "
-            "If they show another live person or other light, adapt the new model to those alone:"
-        )
-        yield listing(heading, list(dict.fromkeys(names)), most=5)
 
 
 def on_verdicts(live: np.ndarray, passed: np.ndarray, passes: np.ndarray) -> Iterator[str]:
@@ -46,9 +38,10 @@ def on_verdicts(live: np.ndarray, passed: np.ndarray, passes: np.ndarray) -> Ite
         yield "No attack with a usable face was shown, so none was measured. Try some on the new model."
 
 
-def on_threshold(earlier: float, threshold: float) -> Iterator[str]:
-    if threshold > earlier:
-        yield (
-            f"The threshold rose from {earlier:.4g} to {threshold:.4g}, to keep clear of the attacks. "
-            "Other cameras, light and people may now be rejected more often."
-        )
+def on_cost(elsewhere: Mapping[str, Mapping[str, float]]) -> str:
+    changes = (
+        f"{'live faces rejected' if name == BONA_FIDE else f'{name} attacks accepted'} "
+        f"from {rate['before']:.1%} to {rate['after']:.1%}"
+        for name, rate in elsewhere.items()
+    )
+    return f"Estimated on other cameras: {', '.join(changes)}."

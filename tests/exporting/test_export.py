@@ -12,18 +12,18 @@ from conv_toy import conv_model
 from toys import card_for, live, screen, tint_model
 
 import facepad
+from facepad.adaptation import Capture, adapt_crops
 from facepad.data import Sample
 from facepad.descriptors import describe
 from facepad.errors import FacepadError, InputError
 from facepad.evaluation import crop_for, fingerprints_of
+from facepad.exporting import export, int8_variant
 from facepad.faces import Cropping, View
 from facepad.heads import Examples, fit_head
 from facepad.heads.graph import run_graph
+from facepad.heads.joining import with_head
 from facepad.heads.settings import GmmSettings
 from facepad.runtime import Calibration, Model, TrainingData, with_card
-from facepad.training.adaptation import Capture, adapt_crops
-from facepad.training.export import export, int8_variant
-from facepad.training.graphs import with_head
 
 GUIDE = Path(__file__).parents[2] / "docs" / "export.md"
 SCRIPT = GUIDE.read_text("utf-8").partition("```python")[2].partition("```")[0]

@@ -22,7 +22,7 @@ def contract_of(model: Model) -> str:
     # Only this block holds text from the card, which must not be able to end it.
     entries = (f"  {json.dumps(key)}: {json.dumps(value)}".replace("`", "\\u0060") for key, value in constants.items())
     environment = Environment(
-        loader=PackageLoader("facepad.training"),
+        loader=PackageLoader("facepad.exporting"),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,

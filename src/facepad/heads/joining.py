@@ -1,29 +1,11 @@
-"""The graphs of learned stages, and joining them into one."""
+"""Joining graphs into one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import onnx
 from onnx import compose
 
-from facepad.heads import GraphBuilder
-from facepad.metrics import Scores
-from facepad.runtime import EvidenceMap
-
-
-@dataclass(frozen=True)
-class Stage:
-    """The graph so far, with what the card must say of it."""
-
-    graph: onnx.ModelProto
-    is_fixed: bool = False
-    """It owes nothing to the training data, so what it computes can be kept for other runs."""
-    families: tuple[str, ...] = ()
-    maps: tuple[EvidenceMap, ...] = ()
-    notes: tuple[str, ...] = ()
-    licences: tuple[str, ...] = ()
-    cross_validated: Scores | None = None
-    """Scores on which to set the threshold in place of dev's."""
+from facepad.heads.graph import GraphBuilder
 
 
 def extend(base: onnx.ModelProto, addition: onnx.ModelProto, feeds: Mapping[str, str]) -> onnx.ModelProto:

@@ -7,18 +7,18 @@ import numpy as np
 import onnx
 import pytest
 from conv_toy import conv_model
+from facepad.training.signature import Signature
 from toys import jpeg, live, screen, tint_model, write_video
 
 import facepad
+from facepad.adaptation import Capture, adapt, adapt_crops
 from facepad.data import Sample, read_samples
 from facepad.errors import InputError
 from facepad.evaluation import evaluate
 from facepad.heads import GraphBuilder
+from facepad.heads.joining import extend
 from facepad.runtime import Model, with_card
 from facepad.training import captures as gathering
-from facepad.training.adaptation import Capture, adapt, adapt_crops
-from facepad.training.graphs import extend
-from facepad.training.signature import Signature
 
 ROWS, COLUMNS = np.indices((32, 32, 1))[:2]
 TEXTURES = {"skin": 0, "moire": 45 * (-1) ** COLUMNS, "halftone": 45 * (-1) ** (ROWS + COLUMNS)}

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 
+from facepad.adaptation.memory import Memory
 from facepad.data import Sample
 from facepad.data.crops import CroppedSample, refuse_unreadable
 from facepad.data.dealing import deal
@@ -17,12 +19,12 @@ from facepad.errors import FacepadError, InputError
 from facepad.evaluation import crop_for, recalibrated_card, score_samples
 from facepad.evaluation.fingerprints import partition
 from facepad.evaluation.loosening import justified_threshold
+from facepad.exporting.contract import contract_of
 from facepad.files import replacing
 from facepad.metrics import Rule, rates
 from facepad.progress import track
 from facepad.report.wording import percent
 from facepad.runtime import Model
-from facepad.training.contract import contract_of
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +62,7 @@ def int8_variant(
 
     Raises if APCER or BPCER there exceeds the float model's, under the same rule, by more than `max_increase`.
     """
-    from facepad.training.quantization import quantize, require_quantizable
+    from facepad.exporting.quantization import quantize, require_quantizable
 
     if not 0 <= max_increase <= 1:
         raise InputError(f"The allowed increase is a fraction from 0 to 1, not {max_increase}. 2 points is 0.02.")
@@ -77,6 +79,8 @@ def int8_variant(
     picked = np.linspace(0, len(frames) - 1, min(len(frames), RANGE_CROPS)).astype(int)
     crops = (frames[index][0].pixels(frames[index][1]) for index in track(picked, "Measuring ranges", len(picked)))
     graph = quantize(model.content, crops)
+    if memory := Memory.stored_in(onnx.load_from_string(model.content)):
+        memory.store(graph)
     uncalibrated = model.revised(model.card, graph, threads=1)
     card = recalibrated_card(uncalibrated, for_threshold, rule, counted(len(for_threshold), "calibration sample"), jobs)
 

@@ -11,6 +11,7 @@ import onnx
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quant_pre_process, quantize_static
 
+from facepad.branches.trunk import TRUNK_NODE
 from facepad.errors import InputError
 
 # What lies between convolutions is quantised with them, or the tensors would go to float and back at every layer.
@@ -47,7 +48,7 @@ def quantize(content: bytes, crops: Iterable[np.ndarray]) -> onnx.ModelProto:
 
 def require_quantizable(content: bytes) -> None:
     graph = onnx.load_from_string(content).graph
-    if any(node.op_type == "QuantizeLinear" for node in graph.node):
+    if any(node.op_type == "QuantizeLinear" or node.name == TRUNK_NODE for node in graph.node):
         raise InputError("This model is int8 already. Export it without --int8.")
     if not any(node.op_type == "Conv" for node in _trunk(graph)):
         raise InputError("This model has no convolutional network, so int8 would gain nothing. Leave out --int8.")

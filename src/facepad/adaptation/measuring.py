@@ -1,0 +1,47 @@
+"""What a model makes of captures, and of pictures that are generated from them."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from facepad.adaptation.captures import Capture
+from facepad.adaptation.memory import Measured
+from facepad.augmentation.variants import VARIANTS, crops_of, suits_variants
+from facepad.progress import track
+from facepad.runtime import Model
+from facepad.threads import map_on_threads
+from facepad.vocabulary import BONA_FIDE
+
+GUARDS = ("cutout", "moulded", "paper", "screen")
+OTHER_LIVE = ("camera", "room")
+OF_EACH = 16
+
+Outputs = dict[str, np.ndarray]
+
+
+def outputs_of[Item](
+    model: Model, crops: Callable[[Item], np.ndarray], items: Sequence[Item], title: str, jobs: int
+) -> Outputs:
+    names = [name for name in ("score", "attack_scores", "embedding") if name in model.outputs]
+    scored = map_on_threads(lambda item: model.infer(crops(item)[None], names), items, jobs)
+    rows = list(track(scored, title, len(items)))
+    return {name: np.concatenate([row[name] for row in rows]) for name in names}
+
+
+def generated(
+    model: Model, live: Sequence[Capture], kinds: Sequence[str], jobs: int
+) -> tuple[Measured, np.ndarray] | None:
+    """What it makes of these variants of the captures, and each one's class. None if they cannot be made."""
+    scenes, cropping = [capture.scene for capture in live if capture.scene], model.card.cropping
+    if not scenes or not suits_variants(cropping):
+        return None
+    variants = [VARIANTS[kind] for kind in kinds for _ in range(OF_EACH)]
+
+    def crops(row: int) -> np.ndarray:
+        rng = np.random.default_rng(row)
+        host, donor = (scenes[index] for index in rng.integers(len(scenes), size=2))
+        return crops_of(variants[row].scene(host, donor, rng), cropping)
+
+    measured = Measured.of(outputs_of(model, crops, range(len(variants)), "Generating attacks", jobs))
+    names = np.array([variant.family or BONA_FIDE for variant in variants])
+    return measured[measured.is_finite], names[measured.is_finite]

@@ -1,0 +1,23 @@
+"""What a learned stage gives."""
+
+from dataclasses import dataclass
+
+import onnx
+
+from facepad.metrics import Scores
+from facepad.runtime import EvidenceMap
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The graph so far, with what the card must say of it."""
+
+    graph: onnx.ModelProto
+    is_fixed: bool = False
+    """It owes nothing to the training data, so what it computes can be kept for other runs."""
+    families: tuple[str, ...] = ()
+    maps: tuple[EvidenceMap, ...] = ()
+    notes: tuple[str, ...] = ()
+    licences: tuple[str, ...] = ()
+    cross_validated: Scores | None = None
+    """Scores on which to set the threshold in place of dev's."""
