@@ -4,12 +4,12 @@ import os
 from typing import Literal
 
 import onnxruntime
+from onnxruntime import InferenceSession
 from onnxruntime.capi import onnxruntime_pybind11_state as native
 
 from facepad.errors import FacepadError
 
 Device = Literal["cpu", "cuda"]
-Session = onnxruntime.InferenceSession
 
 RUNTIME_ERRORS: tuple[type[Exception], ...] = (
     ValueError,
@@ -22,7 +22,7 @@ RUNTIME_ERRORS: tuple[type[Exception], ...] = (
 onnxruntime.disable_telemetry_events()
 
 
-def open_session(graph: bytes, threads: int | None = None, device: Device = "cpu") -> Session:
+def open_session(graph: bytes, threads: int | None = None, device: Device = "cpu") -> InferenceSession:
     """Prepare a serialised graph to run on `threads` threads (by default one for each core)."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
@@ -36,7 +36,7 @@ def open_session(graph: bytes, threads: int | None = None, device: Device = "cpu
         if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
             raise FacepadError("This ONNX Runtime has no CUDA provider. Install onnxruntime-gpu in its place.")
         providers.insert(0, "CUDAExecutionProvider")
-    session = Session(graph, options, providers=providers, enable_fallback=False)
+    session = InferenceSession(graph, options, providers=providers, enable_fallback=False)
     # A provider whose libraries cannot be loaded is dropped with no more than a line in the log.
     if providers[0] not in session.get_providers():
         raise FacepadError(

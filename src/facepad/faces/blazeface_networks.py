@@ -12,7 +12,7 @@ import numpy as np
 
 from facepad.faces.face import MODELS
 from facepad.faces.resampling import Pyramid
-from facepad.inference import Session, open_session
+from facepad.inference import InferenceSession, open_session
 
 FULL_RANGE_STRIDE, FULL_RANGE_MULTIPLE = 4, 32
 """The full-range detector has an anchor every few pixels, and reads any picture whose sides are such a multiple."""
@@ -55,18 +55,18 @@ class Networks:
         self._threads = threads
 
     @cached_property
-    def _full_range(self) -> Session:
+    def _full_range(self) -> InferenceSession:
         return self._open("full-range")
 
     @cached_property
-    def _short_range(self) -> Session:
+    def _short_range(self) -> InferenceSession:
         return self._open("short-range")
 
     @cached_property
-    def _mesh(self) -> Session:
+    def _mesh(self) -> InferenceSession:
         return self._open("mesh")
 
-    def _open(self, name: str) -> Session:
+    def _open(self, name: str) -> InferenceSession:
         return open_session((MODELS / f"blazeface-{name}.onnx").read_bytes(), self._threads)
 
     def full_range(self, pyramid: Pyramid, centre: complex, pixel: complex, extent: complex) -> list[Square]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from facepad.faces.face import MODELS, SIZEABLE, Box, Face, overlap, sizeable
 from facepad.faces.resampling import Pyramid, upright
-from facepad.inference import Session, open_session
+from facepad.inference import InferenceSession, open_session
 
 WINDOW = 12
 """The side of the first stage's window, which moves in steps of two pixels."""
@@ -37,7 +37,7 @@ class Mtcnn:
         self._threads = threads
 
     @cached_property
-    def _stages(self) -> list[Session]:
+    def _stages(self) -> list[InferenceSession]:
         return [open_session((MODELS / f"mtcnn-{name}net.onnx").read_bytes(), self._threads) for name in "pro"]
 
     def detect(self, rgb: np.ndarray) -> list[Face]:
