@@ -4,17 +4,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from facepad.adaptation.captures import Capture
-from facepad.adaptation.memory import Measured
+from facepad.adaptation.captures import Capture, spread
+from facepad.adaptation.memory import Measured, Memory
 from facepad.augmentation.variants import VARIANTS, crops_of, suits_variants
+from facepad.data.crops import CroppedSample
 from facepad.progress import track
 from facepad.runtime import Model
 from facepad.threads import map_on_threads
-from facepad.vocabulary import BONA_FIDE
+from facepad.vocabulary import BONA_FIDE, attack_family
 
-GUARDS = ("cutout", "moulded", "paper", "screen")
+GUARDS = ("cutout", "paper_head", "moulded", "paper", "screen")
 OTHER_LIVE = ("camera", "room")
 OF_EACH = 16
+MOST_REMEMBERED = 400
 
 Outputs = dict[str, np.ndarray]
 
@@ -26,6 +28,15 @@ def outputs_of[Item](
     scored = map_on_threads(lambda item: model.infer(crops(item)[None], names), items, jobs)
     rows = list(track(scored, title, len(items)))
     return {name: np.concatenate([row[name] for row in rows]) for name in names}
+
+
+def remember(model: Model, cropped: Sequence[CroppedSample], jobs: int) -> Memory:
+    """The memory of a newly trained model, from some of its frames."""
+    frames = spread([(item, position) for item in cropped for position in item.cut_positions], MOST_REMEMBERED)
+    planes = len(model.card.cropping.planes)
+    outputs = outputs_of(model, lambda frame: frame[0].pixels(frame[1])[..., :planes], frames, "Summarising", jobs)
+    measured, names = Measured.of(outputs), np.array([attack_family(item.sample.category) for item, _ in frames])
+    return Memory.of(measured[measured.is_finite], names[measured.is_finite])
 
 
 def generated(

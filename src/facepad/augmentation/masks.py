@@ -9,6 +9,9 @@ from facepad.augmentation.optics import LEVELS
 from facepad.augmentation.stencil import Stencil, oval, perspective, uneven
 from facepad.faces import Face, Scene
 
+_SILHOUETTE_PIXELS = 24
+"""To a face side."""
+
 
 def with_cutout(wearer: Scene, victim: Scene, rng: Generator) -> Scene:
     """The victim's face on paper, in front of the wearer's."""
@@ -32,6 +35,15 @@ def with_cutout(wearer: Scene, victim: Scene, rng: Generator) -> Scene:
         paper = optics.screen(paper, cv2.cvtColor(cut_edge // 2, cv2.COLOR_GRAY2RGB))
     picture = stencil.laid_on(paper, wearer.picture, mask, rng.uniform(0.02, 0.06 if worn else 0.12), rng)
     return Scene(picture, held_up.face)
+
+
+def with_paper_head(wearer: Scene, victim: Scene, rng: Generator) -> Scene:
+    """A good print of the victim's whole head, cut out along its hair and held before the wearer's."""
+    held_up = _held_before(victim, wearer, rng.uniform(1.05, 1.45), rng)
+    stencil = Stencil(held_up)
+    mask = _head_silhouette(held_up.picture, stencil, rng)
+    paper = _printed(held_up.picture, stencil, Stencil(wearer).skin(wearer.picture), rng)
+    return Scene(stencil.laid_on(paper, wearer.picture, mask, rng.uniform(0.02, 0.1), rng), held_up.face)
 
 
 def with_moulded_mask(wearer: Scene, victim: Scene, rng: Generator) -> Scene:
@@ -89,6 +101,32 @@ def _head_outline(stencil: Stencil, rng: Generator) -> np.ndarray:
     outline = oval(middle, rng.uniform(0.48, 0.66), (bottom - top) / 2, int(rng.integers(16, 36)), squareness)
     outline = outline.real + 1j * np.minimum(outline.imag, max(bottom - rng.uniform(0, 0.2), 0.55))
     return _tapered(outline, stencil, rng)
+
+
+def _head_silhouette(picture: np.ndarray, stencil: Stencil, rng: Generator) -> np.ndarray:
+    """GrabCut finds the hair, on a small copy. The neck is cut straight, as scissors would."""
+    middle, neck = stencil.middle - 0.18j, rng.uniform(0.55, 0.85)
+    labels = np.full(stencil.shape, cv2.GC_BGD, np.uint8)
+    for label, half_width, half_height in (
+        (cv2.GC_PR_BGD, 0.75, 1),
+        (cv2.GC_PR_FGD, 0.54, 0.82),
+        (cv2.GC_FGD, 0.4, 0.68),
+    ):
+        labels[stencil.filled(oval(middle, half_width, half_height)) > 127] = label
+    scale = _SILHOUETTE_PIXELS / stencil.side
+    small, labels = (
+        cv2.resize(each, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST) for each in (picture, labels)
+    )
+    if (labels & 1).sum() > _SILHOUETTE_PIXELS < (labels == cv2.GC_BGD).sum():
+        cv2.setRNGSeed(0)
+        cv2.grabCut(small, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 1, cv2.GC_INIT_WITH_MASK)
+    head = cv2.resize(255 * (labels & 1), stencil.shape[::-1]) | stencil.filled(
+        oval(stencil.middle + 0.55j, 0.3, 0.4, 8, 0.5)
+    )
+    head = cv2.convertScaleAbs(cv2.subtract(stencil.softened(head, 0.12), rng.uniform(70, 130)), alpha=16)
+    return head & stencil.filled(
+        np.array([-2 - 2j, 2 - 2j, 2, -2]) + 1j * np.array([0, 0, neck, neck + rng.normal(0, 0.3)])
+    )
 
 
 def _tapered(outline: np.ndarray, stencil: Stencil, rng: Generator) -> np.ndarray:

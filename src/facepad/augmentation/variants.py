@@ -10,7 +10,7 @@ from numpy.random import Generator
 from facepad.augmentation import cameras, optics, wearables
 from facepad.augmentation.backgrounds import refurnished
 from facepad.augmentation.framing import cropped, mirrored, resampled
-from facepad.augmentation.masks import with_cutout, with_moulded_mask
+from facepad.augmentation.masks import with_cutout, with_moulded_mask, with_paper_head
 from facepad.augmentation.reproductions import on_paper, on_screen
 from facepad.faces import Cropping, Scene, cut_views
 from facepad.faces.face import region
@@ -92,9 +92,9 @@ VARIANTS = {
     "camera": Variant(_other_camera, needs_donor=False),
     "look": Variant(_photographed(_other_look), needs_donor=False),
     "room": Variant(_photographed(refurnished)),
-    "attack_light": Variant(_other_light, of_attacks=True, needs_donor=False),
     "attack_camera": Variant(_other_camera, of_attacks=True, needs_donor=False),
     "cutout": Variant(_photographed(with_cutout, dressed=0.25), "mask"),
+    "paper_head": Variant(_photographed(with_paper_head, dressed=0.1), "mask"),
     "moulded": Variant(_photographed(with_moulded_mask, dressed=0.3), "mask"),
     "paper": Variant(_photographed(on_paper), "print"),
     "screen": Variant(_photographed(on_screen), "replay"),

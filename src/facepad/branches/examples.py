@@ -1,5 +1,6 @@
 """The trunk's features of real frames, and of pictures that are generated from them."""
 
+import math
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,6 +10,7 @@ import numpy as np
 import onnx
 
 from facepad.augmentation.variants import VARIANTS, crops_of
+from facepad.branches.mixture import ENOUGH_FLAT, FLAT, INGREDIENTS, REAL
 from facepad.data.crops import CroppedSample
 from facepad.faces import Cropping
 from facepad.inference import open_session
@@ -16,7 +18,6 @@ from facepad.progress import track
 from facepad.threads import map_on_threads
 from facepad.vocabulary import BONA_FIDE, attack_family
 
-REAL = "real"
 EVENNESS = 0.7
 """A frame counts n to the minus this, among the n of its source and class: neighbouring frames tell little more."""
 CLOSE_HOST = 0.3
@@ -67,18 +68,25 @@ class ExampleMaker:
         """Of each real frame."""
 
     def real(self) -> Examples:
-        crops = self._embedded(lambda frame: frame[0].pixels(frame[1]), self.frames, "Describing faces")
+        features = self._embedded(lambda frame: frame[0].pixels(frame[1]), self.frames, "Describing faces")
         numbers = np.arange(len(self.frames))
-        return Examples(crops, self.family, np.full(len(numbers), REAL), np.column_stack([numbers, numbers]))
+        return Examples(features, self.family, np.full(len(numbers), REAL), np.column_stack([numbers, numbers]))
 
-    def generated(self, kind: str, count: int, seed: int) -> Examples | None:
-        """`count` examples of one variant, or None if no frame can host it."""
+    def plan(self, total: int) -> list[tuple[str, int]]:
+        """The variants that these frames call for, and how many of each."""
+        real = Counter(self.family.tolist())
+        return [
+            (kind, math.ceil(ingredient.share * total))
+            for kind, ingredient in INGREDIENTS.items()
+            if not (VARIANTS[kind].of_attacks and real.keys() == {BONA_FIDE})
+            and not ((family := VARIANTS[kind].family) in FLAT and real[family] >= ENOUGH_FLAT)
+        ]
+
+    def generated(self, kind: str, count: int, seed: int) -> Examples:
         variant, key = VARIANTS[kind], (seed, zlib.crc32(kind.encode()))
         live = self.family == BONA_FIDE
         chances = self.weights * [CLOSE_HOST if item.frames[at].close else 1 for item, at in self.frames]
         pools = chances * (live != variant.of_attacks), chances * live
-        if not count or not pools[0].any():
-            return None
         rng = np.random.default_rng(key)
         parents = np.column_stack([rng.choice(len(pool), count, p=pool / pool.sum()) for pool in pools])
         if not variant.needs_donor:

@@ -23,7 +23,7 @@ from facepad.cli.options import (
 def train(
     data: DataArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    recipe: Annotated[str, typer.Option(help="A name from `facepad recipes`, or a TOML file.")] = "fast",
+    recipe: Annotated[str, typer.Option(help="A name from `facepad recipes`, or a TOML file.")] = "branches",
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe.")
     ] = None,

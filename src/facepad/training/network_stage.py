@@ -42,7 +42,7 @@ def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
         if all(item.sample.bona_fide for item in prepared.train):
             raise InputError(
                 f"Recipe {recipe.name} learns from attacks, and the data has none with a usable face. "
-                "Add some, or use `--recipe one-class` or `facepad adapt`, which need bona fide captures alone."
+                "Add some, or use the default recipe or `facepad adapt`, which need bona fide captures alone."
             )
         epoch = Trainer(network, prepared, recipe, seed).fit()
         notes.append(f"Kept epoch {epoch} of {recipe.training.epochs}.")

@@ -3,6 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
+from facepad.adaptation.measuring import remember
 from facepad.data import Split
 from facepad.data.crops import crop_samples
 from facepad.errors import InputError, require_extra
@@ -10,6 +11,7 @@ from facepad.evaluation import calibrated_card, card_at, fingerprints_of
 from facepad.faces import detector_kind
 from facepad.metrics import Rule
 from facepad.runtime import Calibration, Card, Model, TrainingData, with_card
+from facepad.training.branch_stage import add_branches
 from facepad.training.head_stage import add_head
 from facepad.training.preparation import Prepared, prepare
 from facepad.training.recipe import Recipe
@@ -17,6 +19,8 @@ from facepad.training.stage import Stage
 from facepad.vocabulary import marks_simulated
 
 CROSS_VALIDATED = "train and dev, each subject left out in turn"
+WITHOUT_ATTACKS = Rule("threshold", 0.5)
+"""Even odds between the live captures and the attacks that were generated from them."""
 
 
 def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path | None = None, jobs: int = -1) -> Model:
@@ -42,11 +46,15 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path |
         from facepad.training.network_stage import fit_network
 
         stage = fit_network(recipe, prepared, seed)
+    elif recipe.branches:
+        stage = add_branches(recipe, prepared, seed, jobs)
     if stage is None or recipe.head:
         stage = add_head(recipe, prepared, stage, seed, jobs)
 
-    card = _card(recipe, prepared, stage, split.description, seed).with_detector(recipe.detector)
+    card = first_card(recipe, prepared, stage, split.description, seed)
     rule = Rule.parse(recipe.threshold)
+    if recipe.branches and rule.name == "eer" and all(item.sample.bona_fide for item in prepared.dev):
+        rule = WITHOUT_ATTACKS
     if stage.cross_validated:
         card = card_at(card, stage.cross_validated, rule, CROSS_VALIDATED)
         card = card.but(calibration=card.calibration.but(fingerprints=fingerprints_of(prepared.dev)))
@@ -57,6 +65,8 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path |
         samples = [item.sample for item in dev]
         dev = crop_samples(samples, card.cropping, max_frames=card.pooling.max_frames, detector=detector, jobs=jobs)
     card = calibrated_card(model, dev, rule, "the dev split", jobs)
+    if recipe.network and "embedding" in model.outputs:
+        remember(model, prepared.dev + prepared.train, jobs).store(stage.graph)
     return Model(with_card(stage.graph, card), detector=detector)
 
 
@@ -64,12 +74,13 @@ def _reads_color_stills(recipe: Recipe) -> bool:
     return recipe.crop.channels == ("color",) and recipe.crop.clip == 1 and not recipe.training.depth_targets
 
 
-def _card(recipe: Recipe, prepared: Prepared, stage: Stage, description: str, seed: int) -> Card:
+def first_card(recipe: Recipe, prepared: Prepared, stage: Stage, description: str, seed: int) -> Card:
     """The card before calibration."""
     samples = [item.sample for item in prepared.train]
     return Card(
         recipe_name=recipe.name,
         threshold=0,
+        doubtful_when_close=recipe.doubtful_when_close,
         cropping=prepared.cropping,
         descriptor=recipe.descriptor.name if recipe.descriptor else None,
         pooling=recipe.pooling,
@@ -86,4 +97,4 @@ def _card(recipe: Recipe, prepared: Prepared, stage: Stage, description: str, se
         seed=seed,
         licences=(*stage.licences, "Training data: its own terms carry over to this model."),
         notes=stage.notes,
-    )
+    ).with_detector(recipe.detector)

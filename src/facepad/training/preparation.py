@@ -4,14 +4,17 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from facepad.augmentation.variants import suits_variants
+from facepad.branches.trunk import SIZE, VIEWS
 from facepad.data import Sample, Split, read_registration
 from facepad.data.crops import CroppedSample, crop_samples, refuse_unreadable
 from facepad.data.problems import counted, listing
 from facepad.data.splits import require_classes
 from facepad.errors import InputError
-from facepad.faces import Cropping, Registration
+from facepad.faces import Cropping, Reason, Registration
 from facepad.media import open_recording
 from facepad.training.recipe import Recipe
 from facepad.vocabulary import CHANNELS, UNSPECIFIED, attack_family
@@ -40,14 +43,18 @@ def prepare(recipe: Recipe, split: Split, detector: str | Path | None = None, jo
         and "depth" not in cropping.channels
         and all("depth" in sample.files for sample in samples)
     )
-    cropped = crop_samples(
+    crop = partial(
+        crop_samples,
         samples,
-        cropping.but(channels=(*cropping.channels, "depth")) if has_depth_targets else cropping,
         max_frames=recipe.pooling.max_frames,
         detector=recipe.detector if detector is None else detector,
-        scenes=recipe.training.augment == "capture",
+        scenes=recipe.training.augment == "capture" or recipe.branches is not None,
         jobs=jobs,
     )
+    cropped = crop(cropping.but(channels=(*cropping.channels, "depth")) if has_depth_targets else cropping)
+    if recipe.crop.channels == "one-camera" and _is_mostly_gray(cropped):
+        logger.warning("Most of the pictures are gray, so the model will read gray.")
+        cropped = crop(cropping := cropping.but(channels=("gray",)))
     refuse_unreadable(cropped)
     _report_unusable(cropped)
     train = [item for item in cropped[: len(split.train)] if item.cut_positions]
@@ -67,7 +74,14 @@ def resolve_cropping(recipe: Recipe, samples: Sequence[Sample]) -> Cropping:
         visible = "color" if recipe.crop.channels == "available-color" else "gray"
         present = {channel for sample in samples for channel in sample.files}
         table["channels"] = [visible if channel == "color" else channel for channel in CHANNELS if channel in present]
+        if recipe.crop.channels == "one-camera":
+            table["channels"] = ["infrared" if "color" not in present and "infrared" in present else "color"]
     cropping = Cropping.parse(table, f"Recipe {recipe.name}, [crop]")
+    if recipe.branches and not (suits_variants(cropping) and (cropping.size, cropping.views) == (SIZE, VIEWS)):
+        raise InputError(
+            f"Recipe {recipe.name} reads its own two views of one colour, gray or infrared camera. "
+            "For other crops or several channels, choose another from `facepad recipes`."
+        )
     lacking = [
         f"{sample.name}: no {sensor}" for sample in samples for sensor in cropping.sensors if sensor not in sample.files
     ]
@@ -87,6 +101,11 @@ def _shared_registration(cropped: Sequence[CroppedSample]) -> Registration | Non
         return None
     homographies = {channel: matrix.tolist() for channel, matrix in read_registration(file).items()}
     return Registration.parse({"homographies": homographies, "sizes": cropped[0].sizes}, str(file))
+
+
+def _is_mostly_gray(cropped: Sequence[CroppedSample]) -> bool:
+    frames = [frame for item in cropped for frame in item.frames]
+    return sum(frame.reason == Reason.NO_COLOR for frame in frames) > sum(frame.has_pixels for frame in frames)
 
 
 def _usable(cropped: Sequence[CroppedSample]) -> list[Sample]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from facepad.branches.settings import BranchSettings
 from facepad.errors import InputError
 from facepad.faces import DEFAULT_DETECTOR, DetectorKind, ModelChannel, View
 from facepad.heads import GmmSettings, HeadSettings
@@ -15,19 +16,24 @@ from facepad.runtime import Pooling
 from facepad.settings import Settings
 
 RECIPES = Path(__file__).parents[1] / "recipes"
-DEFAULT_RECIPE = "fast"
+DEFAULT_RECIPE = "branches"
 
 
 def _channel_list(value: Any) -> Any:
     """Let `--set crop.channels=gray,depth` do without TOML's brackets and quotes."""
-    return value.replace(" ", "").split(",") if isinstance(value, str) and not value.startswith("available") else value
+    return (
+        value.replace(" ", "").split(",")
+        if isinstance(value, str) and not value.startswith(("available", "one-"))
+        else value
+    )
 
 
 class CropTable(Settings):
     channels: Annotated[
-        tuple[ModelChannel, ...] | Literal["available", "available-color"], BeforeValidator(_channel_list)
+        tuple[ModelChannel, ...] | Literal["available", "available-color", "one-camera"], BeforeValidator(_channel_list)
     ] = ("color",)
-    """`available` is gray (`available-color`: colour) and every other channel that the data has."""
+    """`available` is gray (`available-color`: colour) and every other channel that the data has. `one-camera` is
+    colour, or gray if most pictures are, or infrared if the data has no colour."""
     size: int = 128
     views: tuple[View, ...] = (View(),)
     clip: int = 1
@@ -63,6 +69,7 @@ class Recipe(Settings):
     threshold: Annotated[str, AfterValidator(lambda text: str(Rule.parse(text)))] = "eer"
     join: bool = False
     """The score is the lower of the network's and the head's, instead of the head's."""
+    doubtful_when_close: tuple[float, float] | None = None
     detector: DetectorKind = DEFAULT_DETECTOR
     crop: CropTable = CropTable()
     pooling: Pooling = Pooling()
@@ -71,12 +78,15 @@ class Recipe(Settings):
     """Checked by the network that it names, since that takes PyTorch."""
     training: TrainingTable = TrainingTable()
     head: HeadSettings | None = None
+    branches: BranchSettings | None = None
     families: dict[str, str] = {}
 
     @model_validator(mode="after")
     def _check_stages(self) -> Self:
-        if (self.descriptor is None) == (self.network is None):
-            raise ValueError("a recipe has either a [descriptor] or a [network]")
+        if sum(stage is not None for stage in (self.descriptor, self.network, self.branches)) != 1:
+            raise ValueError("a recipe has either a [descriptor] or a [network] or [branches]")
+        if self.branches and (self.head or self.training != TrainingTable()):
+            raise ValueError("[branches] go with no [head] or [training]; for those, add --recipe fast or another")
         if self.descriptor and not self.head:
             raise ValueError("a [descriptor] needs a [head]")
         if self.join and not (self.network and isinstance(self.head, GmmSettings) and self.head.probability):
