@@ -1,109 +1,147 @@
-"""Rebuild the bundled model, and the fold models that set its threshold and measure it.
+"""Rebuild the bundled model, and the fold models that measure it.
 
-    python scripts/build_bundled.py captures/manifest.csv build/folds
+    python scripts/build_bundled.py DATA build/bundled
 
-The manifest has a `source` column with the names in bundled_folds.py. A model that is already in the folder is kept,
-so an interrupted build goes on where it stopped.
+DATA holds the folders that bundled_folds.py names. The build folder keeps the face crops and the trunk's features, so
+that a second run only fits the branches again.
 """
 
 import argparse
 import logging
-from collections.abc import Sequence
+import os
+import shutil
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
-from bundled_folds import PRINTS, RULE, SOURCES, for_threshold, left_out, pooled
+from bundled_folds import ALL, FOLDS, PRINTS, SEEDS, TRAINING, is_whole_picture, left_out, model_file, read_sets
 
-import facepad
-from facepad.data import Sample, Split, read_samples
-from facepad.evaluation import card_at, crop_for, score_samples
-from facepad.runtime import Model, with_card
+from facepad.adaptation.memory import Measured, Memory
+from facepad.branches.examples import ExampleMaker, Examples, frames_of
+from facepad.branches.fitting import fit_branches
+from facepad.branches.mixture import MASK, REAL
+from facepad.data import Sample
+from facepad.data.cache import KEEP_VARIABLE, code_digest, key_of
+from facepad.data.crops import crop_samples
+from facepad.evaluation import card_at
+from facepad.files import replacing, write_atomically
+from facepad.metrics import Rule, Scores
+from facepad.runtime import with_card
 from facepad.runtime.modelfile import BUNDLED
-from facepad.training import Recipe, load_recipe, train
+from facepad.training import load_recipe
+from facepad.training.branch_stage import branch_stage
+from facepad.training.pipeline import first_card
+from facepad.training.preparation import Prepared, resolve_cropping
 
-SEEDS = (0, 1, 2)
+RECIPE = load_recipe("branches", {"branches.generated": 7000, "threshold": "bpcer=0.02"})
 DATA = (
-    "Public pictures from 18 sources: 8 webcams, 5 sets of tight face crops, the NUAA Imposter Database, the Face "
-    "Research Lab London Set, Pointing'04, the IMM Face Database and Caltech Faces 1999. Most webcam sources show one "
-    "or two people, and every real print is from NUAA. The attack type of the screens is model-labelled."
+    "Public pictures: webcams with screens and live people in their own rooms, the NUAA Imposter Database, tight crops "
+    "from CelebA-Spoof, the Face Research Lab London Set, Pointing'04, the IMM Face Database, Caltech Faces 1999 and "
+    "other sets of live faces. Most attack types are model-labelled."
 )
 NOTES = (
-    "Tested against prints and screens. It is not built for masks.",
-    "For research and evaluation only, by the terms of its training data and of the detector's weights. "
-    "For production, train your own model.",
-    f"Its weights are the mean of {len(SEEDS)} trainings by its recipe, with the seeds {SEEDS}.",
+    "For research and evaluation only, by the terms of its training data. "
+    "`facepad train` fits new branches on your own captures, and owes nothing to that data.",
+    "Its rates for masks are in docs/bundled-model.md: too few sources have masks to leave one out here.",
 )
+ORIGIN = "whole pictures from sources that were left out of training in turn"
+
+logger = logging.getLogger("build")
 
 
-def unselected(recipe: Recipe) -> Recipe:
-    """The same steps as one epoch, so that dev has no epoch to choose and left-out sources decide nothing."""
-    training = recipe.training
-    return recipe.but(training=training.but(epochs=1, steps_per_epoch=training.epochs * training.steps_per_epoch))
+class Build:
+    def __init__(self, samples: list[Sample], folder: Path, trunk: onnx.ModelProto) -> None:
+        self.folder, self.trunk, self.cropping = folder, trunk, resolve_cropping(RECIPE, samples)
+        self.frames = frames_of(crop_samples(samples, self.cropping, detector=RECIPE.detector, scenes=True))
+        self.maker = ExampleMaker(self.frames, self.cropping, trunk)
+        self.samples = [item.sample for item, _ in self.frames]
+        sources = [sample.groups["source"] for sample in self.samples]
+        self.outside = {fold: np.isin(sources, list(names)) for fold, names in left_out(samples).items()}
+        self.whole = np.array([is_whole_picture(sample) for sample in self.samples])
+        # NUAA's many live frames would pull the threshold towards one camera.
+        self.counted = self.whole & ~(self.outside[PRINTS] & [sample.bona_fide for sample in self.samples])
 
+    def examples(self, seed: int) -> Examples:
+        assert RECIPE.branches
+        parts = [self._kept(self.maker.real)]
+        for kind, count in self.maker.plan(RECIPE.branches.generated):
+            logger.info("Seed %d: %d pictures of the kind %s", seed, count, kind)
+            key = (kind, count, seed, code_digest("augmentation"))
+            parts.append(self._kept(partial(self.maker.generated, kind, count, seed), *key))
+        return Examples.joined(parts)
 
-def averaged(files: Sequence[Path]) -> Model:
-    """The mean of the weights. Trainings from one pretrained start stay close, and their mean varies less than each."""
-    models = [onnx.load(file) for file in files]
-    weights = [{each.name: onnx.numpy_helper.to_array(each) for each in model.graph.initializer} for model in models]
-    for tensor in models[0].graph.initializer:
-        if tensor.data_type == onnx.TensorProto.FLOAT:
-            mean = np.mean([each[tensor.name] for each in weights], axis=0, dtype=float).astype(np.float32)
-            tensor.CopyFrom(onnx.numpy_helper.from_array(mean, tensor.name))
-    return Model(models[0].SerializeToString())
+    def write_models(self, seed: int) -> None:
+        """A fold's threshold and memory come from the other folds' left-out pictures, and never from its own."""
+        assert RECIPE.branches
+        examples, fitted = self.examples(seed), {}
+        hosts = examples.parents[:, 0]
+        for fold, outside in self.outside.items():
+            logger.info("Seed %d: fitting fold %s", seed, fold)
+            inside = examples.where(~outside[examples.parents].any(axis=1))
+            fitted[fold] = fit_branches(inside, self.maker.weights, RECIPE.branches.regularisation)
+        rows = {fold: np.flatnonzero(self.outside[fold][hosts]) for fold in FOLDS}
+        unseen = Measured.joined([Measured.of(fitted[fold].outputs(examples.features[rows[fold]])) for fold in FOLDS])
+        held = examples.where(np.concatenate(list(rows.values())))
 
+        for fold, outside in self.outside.items():
+            allowed, frames = ~outside[held.parents].any(axis=1), held.parents[:, 0]
+            real = allowed & (held.kind == REAL)
+            remembered = self.whole[frames] & (real | allowed & (held.family == MASK))
+            memory = Memory.of(unseen[remembered], held.family[remembered])
+            stage = branch_stage(self.trunk, fitted[fold], memory, examples)
+            trained = [item for (item, _), is_out in zip(self.frames, outside, strict=True) if not is_out]
+            card = first_card(RECIPE, Prepared(self.cropping, trained, [], stage.families, False), stage, DATA, seed)
+            counted = real & self.counted[frames]
+            scores = self._scores(unseen.scores[counted], frames[counted].tolist())
+            card = card_at(card, scores, Rule.parse(RECIPE.threshold), ORIGIN).but(notes=(*NOTES, *card.notes))
+            model_file(self.folder, seed, fold).parent.mkdir(exist_ok=True)
+            write_atomically(model_file(self.folder, seed, fold), with_card(stage.graph, card))
 
-def slimmed(model: Model) -> Model:
-    """The largest weight stored in float16, which brings the file under 12 MB. It is widened again on loading."""
-    file = onnx.load_from_string(model.content)
-    weight = max(file.graph.initializer, key=lambda tensor: len(tensor.raw_data))
-    name, values = weight.name, onnx.numpy_helper.to_array(weight)
-    weight.CopyFrom(onnx.numpy_helper.from_array(values.astype("float16"), f"{name}_float16"))
-    file.graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT))
-    return Model(file.SerializeToString())
+    def _scores(self, scores: np.ndarray, frames: list[int]) -> Scores:
+        assert RECIPE.doubtful_when_close
+        low, high = RECIPE.doubtful_when_close
+        close = np.array([item.frames[position].close for item, position in self.frames])[frames]
+        samples = [self.samples[frame] for frame in frames]
+        return Scores(
+            np.where(close & (low < scores) & (scores < high), np.nan, scores),
+            np.array([sample.bona_fide for sample in samples]),
+            np.array([sample.attack_type for sample in samples], object),
+            {"subject": np.array([sample.subject for sample in samples], object)},
+        )
 
-
-def trained_without(samples: Sequence[Sample], dev: list[Sample], recipe: Recipe, file: Path) -> Model:
-    if not file.exists():
-        names = {sample.name for sample in dev}
-        kept = [sample for sample in samples if sample.name not in names]
-        split = Split(kept, dev, [], f"The bundled model's data, less fold {file.stem}.")
-        parts = {seed: file.with_stem(f"{file.stem}-{seed}") for seed in SEEDS}
-        for seed, part in parts.items():
-            if not part.exists():
-                train(recipe, split, seed=seed, jobs=1).save(part)
-        slimmed(averaged(list(parts.values()))).save(file)
-    return facepad.load(file, threads=1)
+    def _kept(self, make: Callable[[], Examples], *key: object) -> Examples:
+        crops = [(item.file.name, item.sample.category, item.sample.groups["source"]) for item, _ in self.frames]
+        file = self.folder / "features" / f"{key_of(crops, code_digest('branches/examples.py'), *key)}.npz"
+        if not file.exists():
+            file.parent.mkdir(exist_ok=True)
+            with replacing(file) as partial_file:
+                np.savez(partial_file, **vars(make()))
+        with np.load(file) as stored:
+            return Examples(**stored)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("manifest", type=Path)
-    parser.add_argument("folds", type=Path, help="the folder for the fold models")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--output", type=Path, default=BUNDLED)
+    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS, help="The first gives the bundled model.")
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    samples, recipe = read_samples(arguments.manifest), unselected(load_recipe("fast"))
-    folds = left_out(samples)
-    arguments.folds.mkdir(parents=True, exist_ok=True)
+    folder, trunk = arguments.folder, arguments.folder / "trunk.onnx"
+    folder.mkdir(parents=True, exist_ok=True)
+    os.environ.update({"FACEPAD_CACHE": str(folder), KEEP_VARIABLE: "1"})
+    if not trunk.exists():
+        from dinov2_trunk import pretrained_trunk
 
-    scores = []
-    for fold in SOURCES:
-        model = trained_without(samples, folds[fold], recipe, arguments.folds / f"{fold}.onnx")
-        scores.append(score_samples(model, crop_for(model, folds[fold], jobs=1), jobs=1).frames)
+        write_atomically(trunk, pretrained_trunk().SerializeToString())
 
-    # The trainer needs a dev split. One person is the least that can be spared, and every source stays in training.
-    spared = [sample for sample in folds[PRINTS] if sample.subject == folds[PRINTS][0].subject]
-    model = trained_without(samples, spared, recipe, arguments.folds / "all.onnx")
-    origin = "out-of-fold scores of the webcams and the bona-fide-only sources, each left out of its fold's training"
-    card = card_at(model.card, for_threshold(pooled(scores)), RULE, origin)
-    card = card.but(
-        tested_attack_types=tuple(sorted(pooled(scores).rows_by_type)),
-        training_data=card.training_data.but(description=DATA),
-        notes=NOTES,
-    )
-    Model(with_card(model.content, card)).save(arguments.output)
-    trained_without(samples, folds[PRINTS], recipe, arguments.folds / f"{PRINTS}.onnx")
+    build = Build(read_sets(arguments.data, *TRAINING), folder, onnx.load(trunk))
+    for seed in arguments.seeds:
+        build.write_models(seed)
+    shutil.copyfile(model_file(folder, arguments.seeds[0], ALL), arguments.output)
 
 
 if __name__ == "__main__":

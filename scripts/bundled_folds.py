@@ -1,40 +1,56 @@
-"""Which captures each fold of the bundled model leaves out, and how its scores are counted."""
+"""The bundled model's data, and which sources each fold leaves out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
+from facepad.data import Sample, read_samples
 
-from facepad.data import Sample
-from facepad.metrics import Rule, Scores
-
-SOURCES = {
-    "a": ("webcam-2", "webcam-6", "webcam-8", "crops-1", "crops-2", "caltech99"),
-    "b": ("webcam-1", "webcam-5", "webcam-7", "crops-3", "crops-4", "london"),
-    "c": ("webcam-3", "webcam-4", "crops-5", "imm", "pointing04"),
-}
-"""Each of these folds also leaves out every third person of `PRINTS`."""
-DEVELOPMENT = "a"
-"""The one fold on which ideas and settings were compared."""
+TRAINING = ("captures", "cameras", "crowd", "mixed")
+"""Folders with a manifest.csv each. The last two are in every fold's training."""
+SEEDS = (0, 1, 2)
+FOLDS = ("a", "b", "c", "d")
 PRINTS = "nuaa"
-"""The only source of prints. A further fold of this name leaves it out whole."""
-RULE = Rule.parse("eer")
+"""The source of most prints. A further fold of this name leaves out that alone."""
+ALL = "all"
 
 
-def left_out(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
-    prints = [sample for sample in samples if sample.groups["source"] == PRINTS]
-    people = sorted({sample.subject for sample in prints})
+def read_sets(data: Path, *names: str) -> list[Sample]:
+    return [
+        replace(sample, groups=sample.groups | {"set": name})
+        for name in names
+        for sample in read_samples(data / name / "manifest.csv")
+    ]
+
+
+def places(samples: Sequence[Sample], name: str) -> dict[str, int]:
+    """Each source's place in a set: in alphabetical order among those with attacks, or among those without."""
+    members = [sample for sample in samples if sample.groups["set"] == name]
+    attacked = {sample.groups["source"] for sample in members if not sample.bona_fide}
+    others = {sample.groups["source"] for sample in members} - attacked
+    return {source: place for sources in (attacked, others) for place, source in enumerate(sorted(sources))}
+
+
+def left_out(samples: Sequence[Sample]) -> dict[str, set[str]]:
+    """The sources of each fold. Those of `cameras` are dealt in pairs, of which the first guided the design."""
+    dealt = places(samples, "captures") | {source: place // 2 for source, place in places(samples, "cameras").items()}
     return {
-        fold: [s for s in samples if s.groups["source"] in sources or s.subject in people[number :: len(SOURCES)]]
-        for number, (fold, sources) in enumerate(SOURCES.items())
-    } | {PRINTS: prints}
+        fold: {source for source, place in dealt.items() if place % len(FOLDS) == number}
+        for number, fold in enumerate(FOLDS)
+    } | {PRINTS: {PRINTS}, ALL: set()}
 
 
-def pooled(parts: Iterable[Scores]) -> Scores:
-    parts = list(parts)
-    arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in ("score", "bona_fide", "attack_type"))
-    return Scores(*arrays, {name: np.concatenate([part.column(name) for part in parts]) for name in parts[0].columns})
+def is_whole_picture(sample: Sample) -> bool:
+    return sample.groups["set"] in TRAINING[:2] and not sample.groups["source"].startswith("crops")
 
 
-def for_threshold(scores: Scores) -> Scores:
-    """The rows that set a threshold: whole pictures from left-out cameras."""
-    return scores.where(np.array([not source.startswith(("crops", PRINTS)) for source in scores.column("source")]))
+def phone_halves(samples: Sequence[Sample]) -> dict[str, int]:
+    """0 for the pictures that guided the design, and 1 for the rest. Each source's people and clips take turns."""
+    subjects: dict[tuple[str, str], set[str]] = {}
+    for sample in samples:
+        subjects.setdefault((sample.groups["source"], sample.category), set()).add(sample.subject)
+    return {s.name: sorted(subjects[s.groups["source"], s.category]).index(s.subject) % 2 for s in samples}
+
+
+def model_file(folder: Path, seed: int, fold: str) -> Path:
+    return folder / f"seed-{seed}" / f"{fold}.onnx"

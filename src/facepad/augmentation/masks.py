@@ -1,5 +1,7 @@
 """Generated mask attacks: a printed face cut out and held or worn, and a moulded face worn over the real one."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -105,28 +107,21 @@ def _head_outline(stencil: Stencil, rng: Generator) -> np.ndarray:
 
 def _head_silhouette(picture: np.ndarray, stencil: Stencil, rng: Generator) -> np.ndarray:
     """GrabCut finds the hair, on a small copy. The neck is cut straight, as scissors would."""
-    middle, neck = stencil.middle - 0.18j, rng.uniform(0.55, 0.85)
-    labels = np.full(stencil.shape, cv2.GC_BGD, np.uint8)
-    for label, half_width, half_height in (
-        (cv2.GC_PR_BGD, 0.75, 1),
-        (cv2.GC_PR_FGD, 0.54, 0.82),
-        (cv2.GC_FGD, 0.4, 0.68),
-    ):
-        labels[stencil.filled(oval(middle, half_width, half_height)) > 127] = label
+    drawn = np.full(stencil.shape, cv2.GC_BGD, np.uint8)
+    for label, *half_size in ((cv2.GC_PR_BGD, 0.75, 1), (cv2.GC_PR_FGD, 0.54, 0.82), (cv2.GC_FGD, 0.4, 0.68)):
+        drawn[stencil.filled(oval(stencil.middle - 0.18j, half_size[0], half_size[1])) > 127] = label
     scale = _SILHOUETTE_PIXELS / stencil.side
-    small, labels = (
-        cv2.resize(each, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST) for each in (picture, labels)
-    )
-    if (labels & 1).sum() > _SILHOUETTE_PIXELS < (labels == cv2.GC_BGD).sum():
+    reduced = partial(cv2.resize, dsize=None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST)
+    labels = reduced(drawn).astype(np.uint8)
+    if min((labels == cv2.GC_FGD).sum(), (labels == cv2.GC_BGD).sum()) > _SILHOUETTE_PIXELS:
         cv2.setRNGSeed(0)
-        cv2.grabCut(small, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 1, cv2.GC_INIT_WITH_MASK)
-    head = cv2.resize(255 * (labels & 1), stencil.shape[::-1]) | stencil.filled(
-        oval(stencil.middle + 0.55j, 0.3, 0.4, 8, 0.5)
-    )
-    head = cv2.convertScaleAbs(cv2.subtract(stencil.softened(head, 0.12), rng.uniform(70, 130)), alpha=16)
-    return head & stencil.filled(
-        np.array([-2 - 2j, 2 - 2j, 2, -2]) + 1j * np.array([0, 0, neck, neck + rng.normal(0, 0.3)])
-    )
+        models = np.zeros((1, 65)), np.zeros((1, 65))
+        cv2.grabCut(reduced(picture), labels, (0, 0, 0, 0), *models, 1, cv2.GC_INIT_WITH_MASK)
+    head = cv2.resize(255 * (labels & 1), stencil.shape[::-1])
+    head = np.maximum(head, stencil.filled(oval(stencil.middle + 0.55j, 0.3, 0.4, 8, 0.5)))
+    smooth = (16 * (stencil.softened(head, 0.12) - rng.uniform(70, 130))).clip(0, 255).astype(np.uint8)
+    neck = rng.uniform(0.55, 0.85)
+    return smooth & stencil.filled([-2 - 2j, 2 - 2j, 2 + 1j * neck, -2 + 1j * rng.normal(neck, 0.3)])
 
 
 def _tapered(outline: np.ndarray, stencil: Stencil, rng: Generator) -> np.ndarray:

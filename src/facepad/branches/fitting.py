@@ -26,7 +26,7 @@ _CURVATURE = 0.03
 
 @dataclass(frozen=True)
 class Branches:
-    """With x = features - mean and p = x axes, branch k's log odds of an attack are x linear + p products[k] p + bias."""
+    """With x = features - mean and p = x axes, the log odds of attack k are x linear + p products[k] p + bias."""
 
     names: tuple[str, ...]
     mean: np.ndarray

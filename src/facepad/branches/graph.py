@@ -5,7 +5,7 @@ import onnx
 
 from facepad.branches.fitting import Branches
 from facepad.branches.trunk import GRIDS
-from facepad.heads import GraphBuilder
+from facepad.heads.graph import GraphBuilder, Shape
 from facepad.heads.joining import extend
 from facepad.runtime import EvidenceMap
 
@@ -25,7 +25,7 @@ def with_branches(trunk: onnx.ModelProto, branches: Branches) -> onnx.ModelProto
     score, each = (op("Reciprocal", op("Add", value, constant(1))) for value in (total, odds))
 
     width = len(branches.mean) // len(GRIDS) // 3
-    inputs = {
+    inputs: dict[str, Shape] = {
         "embedding": ["batch", len(branches.mean)],
         "patches": ["batch", sum(np.square(GRIDS).tolist()), 2 * width],
     }
