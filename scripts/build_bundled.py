@@ -35,7 +35,7 @@ from facepad.training.branch_stage import branch_stage
 from facepad.training.pipeline import first_card
 from facepad.training.preparation import Prepared, resolve_cropping
 
-RECIPE = load_recipe("branches", {"branches.generated": 7000, "threshold": "bpcer=0.02"})
+RECIPE = load_recipe("branches", {"branches.generated": 7000, "branches.novelty_limit": 2.7, "threshold": "bpcer=0.02"})
 DATA = (
     "Public pictures: webcams with screens and live people in their own rooms, the NUAA Imposter Database, tight crops "
     "from CelebA-Spoof, the Face Research Lab London Set, Pointing'04, the IMM Face Database, Caltech Faces 1999 and "
@@ -80,7 +80,7 @@ class Build:
         for fold, outside in self.outside.items():
             logger.info("Seed %d: fitting fold %s", seed, fold)
             inside = examples.where(~outside[examples.parents].any(axis=1))
-            fitted[fold] = fit_branches(inside, self.maker.weights, RECIPE.branches.regularisation)
+            fitted[fold] = fit_branches(inside, self.maker.weights, RECIPE.branches)
         rows = {fold: np.flatnonzero(self.outside[fold][hosts]) for fold in FOLDS}
         unseen = Measured.joined([Measured.of(fitted[fold].outputs(examples.features[rows[fold]])) for fold in FOLDS])
         held = examples.where(np.concatenate(list(rows.values())))
@@ -129,7 +129,8 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=BUNDLED)
     parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS, help="The first gives the bundled model.")
     arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logger.setLevel(logging.INFO)
     folder, trunk = arguments.folder, arguments.folder / "trunk.onnx"
     folder.mkdir(parents=True, exist_ok=True)
     os.environ.update({"FACEPAD_CACHE": str(folder), KEEP_VARIABLE: "1"})

@@ -9,7 +9,10 @@ from sklearn.utils.extmath import randomized_svd
 
 from facepad.branches.examples import Examples
 from facepad.branches.mixture import MASK, branch_names, example_weights, signed_weights
+from facepad.branches.novelty import Novelty
+from facepad.branches.settings import BranchSettings
 from facepad.heads.examples import Standardizer
+from facepad.vocabulary import BONA_FIDE
 
 VIEW_GAINS = (1.3, 1.0)
 """Of the face and of the surroundings. Left equal, the branches lean on the room and learn the few that they meet."""
@@ -37,6 +40,7 @@ class Branches:
     products: np.ndarray
     """[K, R, R]"""
     bias: np.ndarray
+    novelty: Novelty | None
 
     def outputs(self, features: np.ndarray) -> dict[str, np.ndarray]:
         """What the graph gives for these features."""
@@ -45,11 +49,12 @@ class Branches:
         logits = (
             offsets @ self.linear + np.einsum("nr,krs,ns->nk", main, self.products, main, optimize=True) + self.bias
         )
-        score = 1 / (1 + np.exp(logits.astype(float)).sum(axis=1))
+        unknown = self.novelty.odds(features) if self.novelty else 0
+        score = 1 / (1 + np.exp(logits.astype(float)).sum(axis=1) + unknown)
         return {"score": score, "attack_scores": expit(-logits), "embedding": features}
 
 
-def fit_branches(examples: Examples, frame_weights: np.ndarray, regularisation: float) -> Branches:
+def fit_branches(examples: Examples, frame_weights: np.ndarray, settings: BranchSettings) -> Branches:
     """`frame_weights` are those of the real frames that `examples.parents` numbers."""
     standardizer = Standardizer.fit(examples.features)
     gains = (np.repeat(VIEW_GAINS, len(standardizer.mean) // len(VIEW_GAINS)) / standardizer.scale).astype(np.float32)
@@ -68,15 +73,17 @@ def fit_branches(examples: Examples, frame_weights: np.ndarray, regularisation: 
     weights = example_weights(examples.family, examples.kind, frame_weights[examples.parents[:, 0]])
     signed = np.column_stack([signed_weights(name, examples.family, examples.kind, weights) for name in names])
     is_mask = np.array(names) == MASK
-    on_features = regularisation * np.where(is_mask, MASK_REGULARISATION, 1)
+    on_features = settings.regularisation * np.where(is_mask, MASK_REGULARISATION, 1)
     on_products = on_features / (unit * np.where(is_mask, MASK_PRODUCT_GAIN, PRODUCT_GAIN)) ** 2
     linear, paired, bias = _minimise(features, products - usual, signed, (on_features, on_products), axes, variances)
 
     square = np.zeros((len(names), len(variances), len(variances)), np.float32)
     square[:, *pairs] = paired.T
-    return Branches(
-        names, standardizer.mean, linear * gains[:, None], reach * gains[:, None], square, bias - usual @ paired
-    )
+    novelty = None
+    if settings.novelty_limit:
+        novelty = Novelty.fit(examples.features[examples.family == BONA_FIDE], settings.novelty_limit)
+    linear, reach = linear * gains[:, None], reach * gains[:, None]
+    return Branches(names, standardizer.mean, linear, reach, square, bias - usual @ paired, novelty)
 
 
 def _minimise(

@@ -22,6 +22,8 @@ def with_branches(trunk: onnx.ModelProto, branches: Branches) -> onnx.ModelProto
     curved = op("Gemm", pairs, constant(branches.products.reshape(count, -1).T), constant(branches.bias))
     odds = op("Exp", op("Gemm", offsets, constant(branches.linear), curved))
     total = op("ReduceSum", odds, constant([1], np.int64), keepdims=0)
+    if branches.novelty:
+        total = op("Add", total, branches.novelty.write(graph, "embedding"))
     score, each = (op("Reciprocal", op("Add", value, constant(1))) for value in (total, odds))
 
     width = len(branches.mean) // len(GRIDS) // 3

@@ -27,7 +27,7 @@ def add_branches(recipe: Recipe, prepared: Prepared, seed: int, jobs: int) -> St
     examples = Examples.joined(
         [maker.real(), *(maker.generated(*each, seed) for each in maker.plan(settings.generated))]
     )
-    branches = fit_branches(examples, maker.weights, settings.regularisation)
+    branches = fit_branches(examples, maker.weights, settings)
     remembered = examples.where((examples.kind == REAL) | (examples.family != BONA_FIDE))
     memory = Memory.of(Measured.of(branches.outputs(remembered.features)), remembered.family)
     return branch_stage(trunk, branches, memory, examples)
