@@ -42,6 +42,7 @@ print(json.dumps(judge(sys.argv[1], given, given["landmarks"], given["box"])))
 """
 CROPPINGS = {
     "two views": Cropping(size=64, views=(View(scale=1.2), View(scale=4, extend=True))),
+    "surroundings": Cropping(size=24, views=(View(alignment="surroundings", scale=3.4),)),
     "black border": Cropping(size=24, views=(View(scale=4),)),
     "four channels": Cropping(channels=("gray", "depth", "infrared", "thermal"), views=(View(alignment="lightcnn"),)),
     "clip": Cropping(size=96, views=(View(alignment="eyes"),), clip=2),

@@ -102,7 +102,9 @@ def adapt_crops(
     live = [captures[row] for row in np.flatnonzero(fitted & bona_fide).tolist()]
     kinds = GUARDS if stored else (*GUARDS, *OTHER_LIVE)
     made, made_names = generated(model, live, kinds, jobs) or (measured[:0], names[:0])
-    memory = stored or Memory.of(Measured.joined([measured[fitted], made]), np.append(names[fitted], made_names))
+    memory = stored or Memory.of(
+        Measured.joined([measured[fitted], made]), np.append(names[fitted], made_names), one_camera=True
+    )
     refit = Refit.fit(
         memory,
         Scale.of(threshold, memory.scores if memory.scores.size else measured.scores[fitted]),

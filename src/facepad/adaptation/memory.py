@@ -19,6 +19,8 @@ FEWEST_ROWS = 5
 """A smaller class is not remembered, for the same reason."""
 LEAST_VARIANCE = 0.1
 """In every direction: other cameras vary in ways that the training data did not."""
+OTHER_CAMERAS = 0.25
+"""What one camera's features hide: between cameras they vary by at least this share of their usual size."""
 LEVELS = (np.arange(200) + 0.5) / 200
 HARDEST = 0.1
 INSIDE = (1e-30, 1 - 2**-23)
@@ -73,10 +75,13 @@ class Memory:
     """[C, K]: of the class's hardest members."""
 
     @classmethod
-    def of(cls, measured: Measured, names: np.ndarray) -> Self:
+    def of(cls, measured: Measured, names: np.ndarray, *, one_camera: bool = False) -> Self:
         from sklearn.utils.extmath import randomized_svd
 
         standardizer = Standardizer.fit(measured.embeddings)
+        if one_camera:
+            least = OTHER_CAMERAS * np.sqrt(np.mean(measured.embeddings**2))
+            standardizer = replace(standardizer, scale=standardizer.scale.clip(min=least))
         within = (measured.embeddings - standardizer.mean) / standardizer.scale
         for name in set(names):
             within[names == name] -= within[names == name].mean(axis=0)

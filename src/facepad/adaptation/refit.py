@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import onnx
 from scipy.optimize import minimize
-from scipy.special import expit, logit, logsumexp, ndtri, softmax
+from scipy.special import expit, logit, ndtri
 
 from facepad.adaptation.memory import INSIDE, LEVELS, Measured, Memory
 from facepad.errors import InputError
@@ -19,7 +19,9 @@ from facepad.vocabulary import BONA_FIDE
 
 CLEARANCE = 2.0
 """The margin, in log odds, from which a capture hardly asks for more."""
-STIFFNESS = 4.0
+ROOM, UNGUARDED_ROOM = 2.5, 1.0
+"""A branch gives way until the worst live capture has this margin: less, with no generated attacks to hold it."""
+STIFFNESS = 10.0
 """The price of moving the remembered classes, against the captures' mean loss."""
 STIFFER, MOST_TRIES = 1.5, 30
 GUARD = 4.0
@@ -65,7 +67,9 @@ class Refit:
     weights: np.ndarray
     """[D, K], on standardised features."""
     floors: np.ndarray
-    """[K]: no branch gives way to any picture by more than it does to a live capture."""
+    """[K]: a branch gives way to no picture by more than the live captures need."""
+    ceilings: np.ndarray
+    """[K]: nor does it turn against any by more than it does against an attack."""
 
     held_back: bool = False
 
@@ -82,10 +86,13 @@ class Refit:
         sizes, mixtures = np.linalg.eigh(features @ directions)
         kept = sizes > 1e-9 * sizes.max()
         basis = directions @ (mixtures[:, kept] / np.sqrt(sizes[kept]))
+        evidence = scale.evidence(measured)
+        needed = (evidence[role == _LIVE].max(axis=0) + (ROOM if len(guards.scores) else UNGUARDED_ROOM)).clip(min=0)
         for stiffness in STIFFNESS * STIFFER ** np.arange(MOST_TRIES):
-            weights = basis @ _best_change(features @ basis, scale.evidence(measured), role, stiffness)
-            floors = (features[role == _LIVE] @ weights).min(axis=0, initial=0)
-            refit = cls(memory, scale, weights, floors, bool(stiffness > STIFFNESS))
+            weights = basis @ _best_change(features @ basis, evidence, role, stiffness)
+            floors = (features[role == _LIVE] @ weights).min(axis=0, initial=0).clip(min=-needed)
+            ceilings = (features[role != _LIVE] @ weights).max(axis=0, initial=0).clip(max=LARGEST_SHIFT)
+            refit = cls(memory, scale, weights, floors, ceilings, bool(stiffness > STIFFNESS))
             if all(rate["after"] - rate["before"] <= max_increase for rate in refit.costs().values()):
                 return refit
         raise InputError("Any change that these captures ask for would make the model clearly worse on other cameras.")
@@ -110,7 +117,7 @@ class Refit:
         offsets = op("Sub", "embedding", constant(self.memory.mean))
         shifts = op("MatMul", offsets, constant(self.weights / self.memory.scale[:, None]))
         # Max and Min need not pass on a NaN, so it is added back.
-        bounded = op("Min", op("Max", shifts, constant(self.floors)), constant(LARGEST_SHIFT))
+        bounded = op("Min", op("Max", shifts, constant(self.floors)), constant(self.ceilings))
         factors = op("Exp", op("Add", bounded, op("Mul", shifts, constant(0))))
         inputs: dict[str, Shape] = {"embedding": ["batch", len(self.weights)], "earlier": ["batch"]}
         outputs, across = {}, constant([1], np.int64)
@@ -133,8 +140,8 @@ class Refit:
         draws = ndtri(LEVELS[2::5])
         scores = []
         for old, mean, deviation, shares in zip(self.memory.scores, means, deviations, self.memory.shares, strict=True):
-            shifts = np.maximum(mean + deviation * draws[:, None], self.floors)
-            margins = self.scale.margins(old)[:, None] - logsumexp(shifts, b=shares, axis=1)
+            shifts = (mean + deviation * draws[:, None]).clip(self.floors, self.ceilings)
+            margins = self.scale.margins(old)[:, None] - np.log(np.exp(shifts) @ shares)
             scores.append(self.scale.scores(np.quantile(margins, LEVELS)))
         return replace(self.memory, scores=np.reshape(scores, self.memory.scores.shape))
 
@@ -142,15 +149,15 @@ class Refit:
 def _best_change(reach: np.ndarray, evidence: np.ndarray, role: np.ndarray, stiffness: float) -> np.ndarray:
     """The change [B, K] that is best when `reach` [N, B] times it is added to each branch's `evidence` [N, K]."""
     share, shape = 1 / np.bincount(role)[role], (reach.shape[1], evidence.shape[1])
-    sign, allowed = np.where(role == _LIVE, 1, -1), np.minimum(logsumexp(evidence, axis=1), CLEARANCE)
+    sign, allowed = np.where(role == _LIVE, 1, -1), np.minimum(np.logaddexp.reduce(evidence, axis=1), CLEARANCE)
 
     def objective(change: np.ndarray) -> tuple[float, np.ndarray]:
         after = evidence + reach @ change.reshape(shape)
-        total = logsumexp(after, axis=1)
+        total = np.logaddexp.reduce(after, axis=1)
         error, lost = sign * total + CLEARANCE, (allowed - total).clip(min=0)
         loss = np.where(role == _GUARD, GUARD * lost**2 / 2, np.logaddexp(0, error)) @ share
         slope = np.where(role == _GUARD, -GUARD * lost, sign * expit(error)) * share
-        gradient = reach.T @ (slope[:, None] * softmax(after, axis=1))
+        gradient = reach.T @ (slope[:, None] * np.exp(after - total[:, None]))
         return loss + stiffness * change @ change / 2, gradient.ravel() + stiffness * change
 
     start = np.zeros(shape)
