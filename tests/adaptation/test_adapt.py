@@ -119,13 +119,12 @@ def test_attacks_that_passed_are_stopped_and_others_are_unharmed(kind):
 
 
 def test_a_change_that_would_cost_much_elsewhere_is_held_back_unless_allowed(model):
-    # With no pattern of its own, this camera's live faces are what screens are everywhere.
-    plain = crops(1, count=40, like_a_screen=1.3).reshape(40, -1)
-    plain[:, 16:] = 128
-    captures = shown(plain.reshape(-1, *SHAPE))
+    # These cameras are among the remembered ones, whose screens look just like these captures.
+    captures = shown(np.concatenate([crops(camera, count=10, like_a_screen=2) for camera in range(200, 210)]))
     careful, bold = (adapt_crops(model, captures, max_increase=bound, trust_labels=True) for bound in (0.002, 1))
+    screens = elsewhere("replay", first=200)
     assert "held back" in careful.warnings[0] and "held back" not in " ".join(bold.warnings)
-    assert accepted(careful.model, elsewhere("replay")) < accepted(bold.model, elsewhere("replay")) / 2
+    assert accepted(careful.model, screens) < accepted(bold.model, screens) / 2
 
 
 def test_the_estimated_cost_is_what_the_remembered_cameras_then_meet(model):

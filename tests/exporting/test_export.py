@@ -172,7 +172,8 @@ def test_a_head_and_an_adaptation_survive_int8_and_an_int8_model_adapts(samples)
     ].mean()
     model = Model(
         with_card(
-            with_head(onnx.load_from_string(base.content), head, join=False), base.card.but(threshold=float(threshold))
+            with_head(onnx.load_from_string(base.content), head, join=False),
+            by_rule(f"threshold={threshold}", threshold=float(threshold)).card,
         )
     )
     captures = [Capture(crop, True) for crop in pixels]
