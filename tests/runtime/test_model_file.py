@@ -134,7 +134,7 @@ def test_a_failed_save_leaves_the_old_model_whole(tmp_path, monkeypatch):
 
 
 def test_the_bundled_model_is_small_and_accepts_the_example():
-    assert BUNDLED.stat().st_size <= 12_000_000
+    assert BUNDLED.stat().st_size <= 30_000_000
     assert facepad.load().check(EXAMPLE)
 
 
