@@ -187,7 +187,7 @@ def error_rows(trials: Trials) -> Iterable[Sequence[str]]:
 
 
 def steadiness_rows(trials: Trials) -> Iterable[Sequence[str]]:
-    samples = trials.select(lambda s: s.groups["set"] == "cameras" and is_whole_picture(s))
+    samples = trials.select(lambda s: s.groups["set"] == "cameras" and is_whole_picture(s))[::2]
     before = [trial for each in trials.ours(samples, FOLDS) for trial in each]
     for change in (half_exposure, warm_cast, cold_cast, sepia_tint, close_crop):
         after = [trial for each in trials.ours(samples, FOLDS, change) for trial in each]

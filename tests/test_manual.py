@@ -76,6 +76,8 @@ def reader(furnished, tmp_path, monkeypatch):
     def tiny_recipe(table, origin):
         table = parse(table, origin).model_dump()
         changes = {"crop.size": 32, "pooling.max_frames": 3} | tiny_changes(table["name"], hub)
+        if table["branches"]:
+            changes = {"pooling.max_frames": 3, "branches.generated": 50}
         for key, value in changes.items():
             section, setting = key.split(".")
             if setting not in ("backbone", "weights"):

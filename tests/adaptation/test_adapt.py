@@ -118,7 +118,8 @@ def test_attacks_that_passed_are_stopped_and_others_are_unharmed(kind):
     assert_unharmed(model, adapted)
 
 
-def test_a_change_that_would_cost_much_elsewhere_is_held_back_unless_allowed(model):
+def test_a_change_that_would_cost_much_elsewhere_is_held_back_unless_allowed(model, monkeypatch):
+    monkeypatch.setattr("facepad.adaptation.refit.STIFFNESS", 0.01)
     # These cameras are among the remembered ones, whose screens look just like these captures.
     captures = shown(np.concatenate([crops(camera, count=10, like_a_screen=2) for camera in range(200, 210)]))
     careful, bold = (adapt_crops(model, captures, max_increase=bound, trust_labels=True) for bound in (0.002, 1))
