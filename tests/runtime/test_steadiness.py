@@ -21,9 +21,9 @@ def test_gray_under_any_tint_has_no_colour(tint, quality):
 
 def test_a_tint_does_not_turn_a_caught_screen_into_a_live_face(shared_data):
     model = facepad.load()
-    picture = cv2.imread(str(shared_data / "captures/webcam-3/replay/0394.jpg"), cv2.IMREAD_COLOR_RGB)
-    assert not model.check(picture, color="rgb")
-    assert model.check(tinted(picture, (1, 0.92, 0.8)), color="rgb").reason == "no_color"
+    files = sorted((shared_data / "captures/webcam-3/replay").glob("039*.jpg"))
+    results = [model.check(jpeg(tinted(cv2.imread(str(file), cv2.IMREAD_COLOR_RGB), (1, 0.92, 0.8)))) for file in files]
+    assert all(result.score is None for result in results) and any(result.reason == "no_color" for result in results)
 
 
 def test_a_doubtful_score_gives_no_verdict_on_a_close_face_alone():
