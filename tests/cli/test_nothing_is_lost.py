@@ -88,7 +88,7 @@ def test_an_interrupted_evaluation_leaves_the_earlier_one_whole(run, monkeypatch
 def test_a_link_stays_a_link_and_is_no_way_into_the_bundled_model(run):
     Path("current.onnx").symlink_to("toy.onnx")
     before = Path("toy.onnx").read_bytes()
-    assert run("calibrate", "current.onnx", "data")[0] == 0
+    assert run("calibrate", "current.onnx", "data", "--in-place")[0] == 0
     assert Path("current.onnx").is_symlink() and Path("toy.onnx").read_bytes() != before
     Path("shipped.onnx").symlink_to(BUNDLED)
-    assert "not changed in place" in run("calibrate", "shipped.onnx", "no-such-data")[2]
+    assert "not changed in place" in run("calibrate", "shipped.onnx", "no-such-data", "--in-place")[2]

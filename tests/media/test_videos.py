@@ -186,7 +186,8 @@ def test_a_cut_anywhere_never_gives_a_shorter_video(kind, videos):
             last = read(video[:end], max_frames=2)[-1]
         except InputError:
             continue
-        is_whole_stream = kind == "ts" and end % 188 == 0
+        # These formats state no length. A box's name follows its four bytes of size, which may be strays.
+        is_whole_stream = (kind == "ts" and end % 188 == 0) or b"moof" in video[end : end + 8]
         assert is_whole_stream or shown_number(last) == LENGTH - 1, end
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from browser import cut_off
 from scipy.stats import binomtest
-from toys import jpeg, live, screen, tint_model, write_captures, write_video
+from toys import jpeg, live, screen, swaying, tint_model, write_captures, write_video
 
 from facepad.data import Sample, read_samples
 from facepad.evaluation import calibrate, evaluate
@@ -33,7 +33,7 @@ def words_on(tmp_path, text):
 def test_the_headline_counts_files_as_check_judges_them(tmp_path):
     model, blank = tint_model(), live() * 0 + 128
     clips = {
-        "live.mp4": (True, [live()] * 7 + [screen()]),
+        "live.mp4": (True, swaying(*[live()] * 19, screen())),
         "brief.mp4": (True, [live()] + [blank] * 7),
         "replay.mp4": (False, [screen()] * 7 + [live()]),
     }

@@ -14,7 +14,6 @@ import toys
 import uvicorn
 from websockets.sync.client import connect
 
-from facepad.cli.serve import adapt_captures
 from facepad.service import KEY_VARIABLE, Options, create_app
 
 
@@ -51,7 +50,7 @@ def serve(toy):
     with ExitStack() as stack:
 
         def start(model=toy, **options):
-            app = create_app(model, Options(adapt_captures, **options))
+            app = create_app(model, Options(**options))
             listener = socket.create_server(("127.0.0.1", 0))
             server = uvicorn.Server(uvicorn.Config(app, log_config=None, proxy_headers=False))
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -4,7 +4,6 @@ import pytest
 import toys
 from websockets.exceptions import InvalidStatus
 
-from facepad.cli.serve import adapt_captures
 from facepad.errors import InputError
 from facepad.service import Options
 
@@ -12,13 +11,13 @@ from facepad.service import Options
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "localhost.example"])
 def test_other_addresses_need_a_key(host, key):
     with pytest.raises(InputError, match="FACEPAD_API_KEY"):
-        Options(adapt_captures, host=host)
-    assert key not in repr(Options(adapt_captures, host=host, api_key=key))
+        Options(host=host)
+    assert key not in repr(Options(host=host, api_key=key))
 
 
 def test_a_guessable_key_is_refused():
     with pytest.raises(InputError, match="16 to 256"):
-        Options(adapt_captures, api_key="secret")
+        Options(api_key="secret")
 
 
 def test_the_key_closes_all_but_the_page_and_health(serve, key, live):
