@@ -12,7 +12,7 @@ from toys import jpeg, live, screen, stranger, swaying, tint_model, write_video
 
 import facepad
 from facepad import InputError
-from facepad.media import Frame, open_recording
+from facepad.media import Frame, Limits, open_recording
 
 MODEL = tint_model()
 OLD_MODEL = facepad.load(Path(__file__).parent / "format-1" / "lbp-svm.onnx", threads=1)
@@ -209,6 +209,13 @@ def test_check_faces_gives_a_result_for_each_face():
         assert len(results) == 2 and not results
     assert list(MODEL.check_faces(jpeg(live()))) == [MODEL.check(jpeg(live()))] and MODEL.check_faces(jpeg(live()))
     assert MODEL.check_faces(jpeg(BLANK)) == [] and not MODEL.check_faces(jpeg(BLANK))
+
+
+def test_a_models_limits_bind_every_way_of_checking():
+    limited = MODEL.within(Limits(jpeg_pixels=1000))
+    for check in (limited.check, limited.check_faces, limited.stream().check):
+        with pytest.raises(facepad.LimitError):
+            check(jpeg(live()))
 
 
 @pytest.mark.parametrize(("seen", "reason"), [(2, "too_few_frames"), (4, "no_face")])

@@ -25,7 +25,8 @@ class FaceResults(list[Result]):
 
 def check_faces(model: Model, source: Source, color: ColorOrder | None) -> FaceResults:
     cropping, pooling = model.card.cropping, model.card.pooling
-    recording = sampled(partial(open_recording, source, color=color), cropping, pooling.max_frames)
+    opened = partial(open_recording, source, color=color, limits=model.limits)
+    recording = sampled(opened, cropping, pooling.max_frames)
     faces_by_frame, scales = {}, {}
     for frame in recording.frames:
         faces_by_frame[frame.index] = model.detector.detect(as_picture(frame.planes[reference_channel(frame)]))
@@ -37,7 +38,7 @@ def check_faces(model: Model, source: Source, color: ColorOrder | None) -> FaceR
         if recording.is_video and len(route) < pooling.min_frames:
             return undetermined(model.card, Reason.TOO_FEW_FRAMES, box)
         cropper = Cropper(cropping, model.detector, route=route)
-        result = model.conclude(*cropper.crop_source(source, pooling.max_frames, color))
+        result = model.conclude(*cropper.crop_source(source, pooling.max_frames, color, model.limits))
         return replace(result, box=result.box or box)
 
     by_size = sorted(routes(faces_by_frame), key=lambda route: -median(face.side for face in route.values()))
