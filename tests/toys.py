@@ -89,6 +89,11 @@ def tint_model(gain=0.1, channels=("color",), clip=1, **fields):
     return Model(with_card(model, card_for(cropping, **families | fields)), threads=1)
 
 
+def lenient_model():
+    """It scores the screen below the portrait, but accepts both."""
+    return tint_model(gain=0.02, threshold=0.25)
+
+
 def write_captures(folder, subjects=6, first=0):
     """Class folders of tinted portraits: for each subject, two live ones and two screens."""
     for subject in range(first, first + subjects):

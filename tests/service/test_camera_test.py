@@ -14,18 +14,26 @@ def recording(field, picture):
 
 def test_the_adapted_model_comes_back_and_the_served_one_stays(serve, live, screen, tmp_path, monkeypatch):
     monkeypatch.setenv("FACEPAD_CACHE", str(tmp_path))
-    too_strict = toys.tint_model(gain=0.02, threshold=0.8)
-    client = serve(too_strict)
+    client = serve(toys.lenient_model())
     blank = ("print", toys.jpeg(np.full((99, 99, 3), 128, np.uint8)))
     pictures = [*recording("bona_fide", toys.live()), *recording("replay", toys.screen()), blank]
     report = client.post("/v1/camera-test", files=pictures).json()
-    assert (report["before"]["bpcer"], report["after"]["bpcer"], report["skipped"]) == (1, 0, 1)
+    assert (report["before"]["apcer"], report["after"]["bpcer"], report["skipped"]) == (1, 0, 1)
+    served = report["served"]["counts"]["attack"]
+    assert (served["total"], served["accepted"], served["no_response"]) == (13, 12, 1)
     assert report["after"]["apcer_by_type"] == {"replay": 0}
     adapted = Model(base64.b64decode(report["model"]), threads=1)
     assert adapted.check(live)
     assert not adapted.check(screen)
-    assert client.post("/v1/check", content=live).json()["verdict"] == "attack"
+    assert client.post("/v1/check", content=screen).json()["verdict"] == "bona_fide"
     assert not list(tmp_path.iterdir())
+
+
+def test_a_refusal_to_adapt_comes_with_the_served_models_errors(client):
+    swapped = [*recording("bona_fide", toys.screen()), *recording("replay", toys.live())]
+    answer = client.post("/v1/camera-test", files=swapped)
+    assert (answer.status_code, answer.json().keys()) == (422, {"detail", "served"})
+    assert (answer.json()["served"]["bpcer"], answer.json()["served"]["apcer"]) == (1, 1)
 
 
 def test_too_few_pictures_are_named(client, live):

@@ -21,6 +21,7 @@ expect.set_options(timeout=30_000)
 
 DESKTOP, PHONE = {"width": 1200, "height": 800}, {"width": 360, "height": 740}
 REFUSALS = re.compile("Failed to load resource|Unexpected response code: 403")
+JARGON = re.compile("bona fide|PCER|capture|label|--(?!model)", re.IGNORECASE)
 MARKUP = "<img src=x onerror=alert(1)><b>.jpg"
 
 
@@ -268,7 +269,7 @@ def test_a_changed_key_is_asked_for(page, command, toy_file, key, live, by_webca
 
 
 def test_camera_test(page, serve, webcam_file, live, screen):
-    visit(page, serve(toys.tint_model(gain=0.02, threshold=0.8)))
+    visit(page, serve(toys.lenient_model()))
     page.evaluate("document.getElementById('progress').max = 10")
     press(page, "Test my camera")
     expect(page.locator("#guide-status")).to_contain_text("Ready")
@@ -295,15 +296,40 @@ def test_camera_test(page, serve, webcam_file, live, screen):
     film(webcam_file, toys.screen())
     expect(page.get_by_text("Measuring and adapting")).to_be_visible()
     reach(page, "test-adapting")
-    held[0].continue_()
-    expect(page.locator("#before-bpcer")).to_contain_text("100%")
-    expect(page.locator("#after-bpcer, #after-apcer")).to_have_text([re.compile("^0%0 of")] * 2)
+    held[0].abort()
+    expect(page.locator("#guide-status")).to_contain_text("does not answer")
+    reach(page, "test-failed")
+    page.unroute("**/v1/camera-test")
+    press(page, "Try again")
+    expect(page.locator("#served-you, #served-photo")).to_have_text(["0%0 of 10", "100%10 of 10"])
+    expect(page.locator("#before-photo")).to_have_text("100%3 of 3")
+    expect(page.locator("#after-you, #after-photo")).to_have_text(["0%0 of 3"] * 2)
+    expect(page.locator("#outcome")).to_contain_text("fewer errors")
+    expect(page.locator("#elsewhere")).to_contain_text("People turned away: from")
+    assert not JARGON.search(page.inner_text("#report"))
     assert not camera_is_on(page)
     reach(page, "test-report")
     with page.expect_download() as download:
         press(page, "Download the adapted model")
     adapted = load(download.value.path(), threads=1)
     assert (bool(adapted.check(live)), bool(adapted.check(screen))) == (True, False)
+
+
+def test_a_camera_test_that_cannot_adapt_still_reports_the_served_model(page, client, webcam_file):
+    film(webcam_file, toys.screen())
+    visit(page, client)
+    page.evaluate("document.getElementById('progress').max = 6")
+    press(page, "Test my camera")
+    expect(page.locator("#guide-status")).to_contain_text("Ready")
+    press(page, "Record")
+    expect(page.get_by_text("Step 2 of 2")).to_be_visible()
+    film(webcam_file, toys.live())
+    press(page, "Record")
+    expect(page.locator("#served-you, #served-photo")).to_have_text(["100%6 of 6"] * 2)
+    expect(page.locator("#refusal")).to_contain_text("swapped")
+    expect(page.locator("#download")).to_be_hidden()
+    assert not JARGON.search(page.inner_text("#report"))
+    reach(page, "test-refused")
 
 
 def test_key_and_verdict_only(page, serve, key, screen):

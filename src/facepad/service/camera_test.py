@@ -3,13 +3,16 @@
 from base64 import b64encode
 from typing import Any
 
+import numpy as np
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from facepad.errors import InputError
+from facepad.metrics import Scores, rates
+from facepad.runtime import Model
 from facepad.service.access import is_direct
-from facepad.service.answers import responses
+from facepad.service.answers import Fault, responses
 from facepad.service.state import CurrentService, Service
 from facepad.service.uploads import BINARY, Upload, form_schema, receiving
 from facepad.vocabulary import BONA_FIDE
@@ -28,7 +31,7 @@ router = APIRouter()
 
 
 class CameraTest(BaseModel):
-    served: dict[str, Any] = Field(description="The served model's error rates on every picture with a usable face.")
+    served: dict[str, Any] = Field(description="The served model's error rates on all the pictures.")
     before: dict[str, Any] = Field(description="The served model's error rates on the pictures that were kept aside.")
     after: dict[str, Any] = Field(description="The adapted model's rates on the same pictures.")
     elsewhere: dict[str, dict[str, float]] = Field(
@@ -39,13 +42,20 @@ class CameraTest(BaseModel):
     model: str = Field(description="The adapted model's file, in base64.")
 
 
-@router.post("/v1/camera-test", responses=responses(CameraTest), openapi_extra=_BODY)
+class NotAdapted(Fault):
+    served: dict[str, Any] | None = Field(None, description="Given when the pictures were read, and adapting refused.")
+
+
+_RESPONSES = responses(CameraTest) | {422: {"model": NotAdapted, "description": "The pictures cannot be adapted to."}}
+
+
+@router.post("/v1/camera-test", responses=_RESPONSES, openapi_extra=_BODY)
 async def camera_test(service: CurrentService, request: Request) -> JSONResponse:
     """Measure the model on one camera's pictures, and give back an adapted copy. The served model stays as it is."""
     if cause := why_no_camera_test(service, request):
         raise HTTPException(403, cause)
     async with receiving(service, request, _FIELDS, MAX_PICTURES) as uploads:
-        return await service.workload.run(lambda: JSONResponse(_adapt(service, uploads).model_dump()))
+        return await service.workload.run(lambda: _test(service.model, uploads))
 
 
 def why_no_camera_test(service: Service, request: Request) -> str | None:
@@ -60,20 +70,27 @@ def why_no_camera_test(service: Service, request: Request) -> str | None:
     return None
 
 
-def _adapt(service: Service, uploads: list[Upload]) -> CameraTest:
+def _test(model: Model, uploads: list[Upload]) -> JSONResponse:
     from facepad.adaptation import Capture, adapt_crops
 
-    captures: list[Capture] = []
+    captures, scores = [], []
     for upload in uploads:
-        is_video, crops = service.model.crop(upload.content)
+        is_video, crops = model.crop(upload.content)
         if is_video:
             raise InputError("The camera test takes pictures. For videos, run `facepad adapt`.")
         crop = next(crops)
+        scores.append(model.judge(crop).score)
         if crop.reason is None:
             captures.append(Capture.of(crop, upload.field_name))
-    adaptation = adapt_crops(service.model, captures, jobs=1)
-    return CameraTest(
-        served=adaptation.given,
+    names = np.array([upload.field_name for upload in uploads], object)
+    is_live = names == BONA_FIDE
+    served = rates(Scores(np.array(scores, float), is_live, np.where(is_live, "", names)), model.card.threshold)
+    try:
+        adaptation = adapt_crops(model, captures, jobs=1)
+    except InputError as refusal:
+        return JSONResponse(NotAdapted(detail=str(refusal), served=served).model_dump(), 422)
+    answer = CameraTest(
+        served=served,
         elsewhere=adaptation.elsewhere,
         before=adaptation.before,
         after=adaptation.after,
@@ -81,3 +98,4 @@ def _adapt(service: Service, uploads: list[Upload]) -> CameraTest:
         warnings=list(adaptation.warnings),
         model=b64encode(adaptation.model.content).decode(),
     )
+    return JSONResponse(answer.model_dump())

@@ -24,7 +24,7 @@ export async function call(path, options = {}) {
   }
   // A proxy's own refusals are not JSON.
   const fault = await response.json().catch(() => ({}));
-  throw new Error(fault.detail ?? `The service answered with status ${response.status}.`);
+  throw new Error(fault.detail ?? `The service answered with status ${response.status}.`, { cause: fault });
 }
 
 // Gives a function that sends one frame and waits for its result. The connection lasts until `signal` aborts.

@@ -1,16 +1,20 @@
 // "Test my camera": record the user, then a photo, and show the error rates and the adapted model.
 
 import { call } from "./api.js";
-import { byId, element, showCard, showPlaceholder, write } from "./view.js";
+import { showReport } from "./camera-report.js";
+import { byId, showCard, showPlaceholder, write } from "./view.js";
 import { followFace, startWebcam, watch } from "./webcam.js";
 
 // Frames that follow each other more closely are near copies, and teach nothing new.
 const MILLISECONDS_APART = 250;
 // Time to get the photo up and one's own face out of view, which would otherwise be recorded as an attack.
 const COUNTDOWN_SECONDS = { bona_fide: 0, attack: 3 };
+// These come of the model's score or of the attempt so far. Leaving such frames out would flatter the model.
+const NO_FAULT = [null, "too_few_frames", "too_close"];
 
 const progress = byId("progress");
 const record = byId("record");
+const retry = byId("retry");
 
 export async function testCamera(signal) {
   const pictures = new FormData();
@@ -23,14 +27,31 @@ export async function testCamera(signal) {
   recorded.abort();
 
   showPlaceholder("The camera is off.");
-  showStep("adapting");
-  progress.removeAttribute("value");
-  showReport(await call("v1/camera-test", { method: "POST", body: pictures, signal }), signal);
+  showReport(await measure(pictures, signal), signal);
+}
+
+// The recordings took a person's time, so they are kept until the service has judged them or the test is cancelled.
+async function measure(pictures, signal) {
+  while (true) {
+    showStep("adapting");
+    progress.removeAttribute("value");
+    try {
+      return await call("v1/camera-test", { method: "POST", body: pictures, signal });
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error.cause?.served) return error.cause;
+      showStep("failed");
+      write("guide-status", error.message);
+      retry.focus();
+      await new Promise((resolve) => (retry.onclick = resolve));
+    }
+  }
 }
 
 function showStep(step) {
   for (const part of document.querySelectorAll("[data-step]")) part.hidden = part.dataset.step !== step;
-  record.hidden = step === "adapting";
+  record.hidden = !(step in COUNTDOWN_SECONDS);
+  progress.hidden = step === "failed";
   write("guide-status", "");
 }
 
@@ -49,7 +70,7 @@ async function recordStep(step, pictures, signal) {
   record.focus({ preventScroll: true });
 
   for await (const { frame, result } of watch(MILLISECONDS_APART, signal)) {
-    const usable = !result.reason || result.reason === "too_few_frames";
+    const usable = NO_FAULT.includes(result.reason);
     // The model's verdict is what is under test, so the box tells only whether the frame can be used.
     followFace(result.box, usable ? "usable" : "undetermined");
     const countdown = field ? Math.ceil((start - performance.now()) / 1000) : 0;
@@ -62,25 +83,4 @@ async function recordStep(step, pictures, signal) {
     pictures.append(field, frame, "frame.jpg");
     if (++progress.value === progress.max) return;
   }
-}
-
-function showReport(report, signal) {
-  for (const when of ["before", "after"]) {
-    const { bpcer, apcer_pooled: apcer, counts } = report[when];
-    showRate(`${when}-bpcer`, bpcer, counts.bona_fide.rejected, counts.bona_fide.scored);
-    showRate(`${when}-apcer`, apcer, counts.attack.accepted, counts.attack.scored);
-  }
-  byId("warnings").replaceChildren(...report.warnings.map((warning) => element("li", warning)));
-
-  const text = atob(report.model);
-  const address = URL.createObjectURL(new Blob([new Uint8Array(text.length).map((_, at) => text.charCodeAt(at))]));
-  signal.addEventListener("abort", () => URL.revokeObjectURL(address));
-  byId("download").href = address;
-  showCard("report");
-  byId("report").focus();
-}
-
-function showRate(id, rate, errors, total) {
-  const share = rate === null ? "–" : `${Math.round(100 * rate)}%`;
-  byId(id).replaceChildren(share, element("small", `${errors} of ${total}`));
 }
