@@ -112,6 +112,13 @@ def test_a_written_manifest_reads_back(tmp_path, place):
     assert read_samples(tmp_path / place) == samples
 
 
+def test_a_written_manifest_keeps_the_headings_of_groups_as_typed(tmp_path):
+    touch(tmp_path, ["a.jpg"])
+    (tmp_path / "old.csv").write_text("Path,Label,Time of Day\na.jpg,live,Dark\n")
+    write_manifest(tmp_path / "new.csv", read_samples(tmp_path / "old.csv"))
+    assert (tmp_path / "new.csv").read_text().splitlines() == ["path,label,Time of Day", "a.jpg,bona_fide,Dark"]
+
+
 def test_a_manifest_moves_with_its_folder(tmp_path):
     write_manifest(tmp_path / "old/m.csv", read_samples(touch(tmp_path / "old", ["real/a.jpg"])))
     (tmp_path / "old").rename(tmp_path / "new")

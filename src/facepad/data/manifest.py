@@ -152,4 +152,6 @@ def write_manifest(path: str | os.PathLike[str], samples: Sequence[Sample]) -> N
     ]
     used = dict.fromkeys(column for row in rows for column, text in row.items() if text)
     columns = [column for column in _COLUMNS if column in used] + [column for column in used if column not in _COLUMNS]
-    write_table(Path(path), columns, [{column: row.get(column, "") for column in columns} for row in rows])
+    typed = {name: sample.headings.get(name, name) for sample in reversed(samples) for name in sample.groups}
+    headings = [typed.get(column, column) for column in columns]
+    write_table(Path(path), headings, [{typed.get(name, name): text for name, text in row.items()} for row in rows])
