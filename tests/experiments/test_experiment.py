@@ -63,7 +63,7 @@ def test_the_threshold_is_set_where_the_spec_says(run, spec, manifest, tmp_path,
     (folder,) = (tmp_path / "runs").iterdir()
     model = facepad.load(folder / "model.onnx", threads=1)
     (fold,) = make_folds(read_samples(manifest), "grandtest")
-    lowest = min(model.check(each.files, aligned=True).score for each in getattr(fold, side) if each.bona_fide)
+    lowest = min(model.check(each.files["color"], aligned=True).score for each in getattr(fold, side) if each.bona_fide)
     assert json.loads((folder / "metrics.json").read_text())["threshold"] == model.card.threshold
     assert model.card.threshold == pytest.approx(lowest, abs=1e-5)
     assert f"Threshold: bpcer=0.0 on {side}" in (tmp_path / "results.md").read_text("utf-8")

@@ -88,8 +88,9 @@ def test_two_processes_match_one(trained, manifest, tmp_path):
     assert (flat(first["plain"]) - flat(alone["plain"])).norm() < 1e-3 * moved
 
     assert not (tmp_path / "rank1.onnx").exists()
+    captures = [{name: sample.files[name] for name in ("color", "depth")} for sample in read_samples(manifest)]
     one, two = (
-        [model.check(sample.files, aligned=True).score for sample in read_samples(manifest)]
+        [model.check(capture, aligned=True).score for capture in captures]
         for model in (facepad.load(tmp_path / f"{name}.onnx", threads=1) for name in ("alone", "rank0"))
     )
     assert np.corrcoef(one, two)[0, 1] > 0.99

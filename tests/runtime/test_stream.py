@@ -211,6 +211,12 @@ def test_check_faces_gives_a_result_for_each_face():
     assert MODEL.check_faces(jpeg(BLANK)) == [] and not MODEL.check_faces(jpeg(BLANK))
 
 
+def test_no_way_of_checking_ignores_a_channel():
+    for check in (MODEL.check, MODEL.check_faces, MODEL.stream().check):
+        with pytest.raises(InputError, match="would ignore depth"):
+            check({"color": jpeg(live()), "depth": live()[..., 0].astype(np.uint16)})
+
+
 def test_a_models_limits_bind_every_way_of_checking():
     limited = MODEL.within(Limits(jpeg_pixels=1000))
     for check in (limited.check, limited.check_faces, limited.stream().check):

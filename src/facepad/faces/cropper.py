@@ -19,7 +19,7 @@ from facepad.faces.resampling import upright
 from facepad.faces.scene import Scene, cut_scene
 from facepad.faces.tracking import Route, Tracker
 from facepad.media import DEFAULT_LIMITS, ColorOrder, Frame, Limits, Recording, Source, open_recording
-from facepad.vocabulary import Channel
+from facepad.vocabulary import CHANNELS, Channel
 
 # Homographies count from the centre of the first pixel, placements from its corner.
 _TO_CENTRES = upright(1, -0.5, -0.5)
@@ -251,7 +251,7 @@ def reference_channel(frame: Frame) -> Channel:
 def refuse_unread(given: Collection[Channel], sensors: Collection[Channel]) -> None:
     """Whoever names a channel trusts that it is checked. Only the one in which the face is found need not be read."""
     finding = "color" if "color" in given else "infrared"
-    if unread := [channel for channel in given if channel not in (*sensors, finding)]:
+    if unread := [channel for channel in CHANNELS if channel in given and channel not in (*sensors, finding)]:
         raise InputError(
             f"This model reads {' and '.join(sensors)}, and would ignore {' and '.join(unread)}. "
             "Leave that out, or use a model that was trained on it."

@@ -6,7 +6,7 @@ from statistics import median
 from typing import TYPE_CHECKING
 
 from facepad.faces import Cropper, Reason, as_picture, reference_channel
-from facepad.faces.cropper import sampled
+from facepad.faces.cropper import refuse_unread, sampled
 from facepad.faces.tracking import Route, routes
 from facepad.media import ColorOrder, Source, open_recording
 from facepad.runtime.decision import undetermined
@@ -29,6 +29,7 @@ def check_faces(model: Model, source: Source, color: ColorOrder | None) -> FaceR
     recording = sampled(opened, cropping, pooling.max_frames)
     faces_by_frame, scales = {}, {}
     for frame in recording.frames:
+        refuse_unread(frame.planes, cropping.sensors)
         faces_by_frame[frame.index] = model.detector.detect(as_picture(frame.planes[reference_channel(frame)]))
         scales[frame.index] = frame.scale
 

@@ -1,6 +1,6 @@
 """The one scorer behind the library, the CLI, evaluation and the service."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from functools import partial
 from os import PathLike
@@ -11,6 +11,7 @@ import numpy as np
 
 from facepad.errors import InputError
 from facepad.faces import BoxLike, Crop, Cropper, Reason, detector_kind, open_detector
+from facepad.faces.cropper import refuse_unread
 from facepad.files import write_atomically
 from facepad.inference import RUNTIME_ERRORS, Device, open_session
 from facepad.media import DEFAULT_LIMITS, ColorOrder, Limits, Source
@@ -69,7 +70,7 @@ class Model:
 
         A colour array must name its order in `color`. `box` (x, y, width, height) names the face to judge and skips
         the search; `region`, in the same form, leaves out the faces outside it. `aligned` takes the input as a
-        finished face crop. An unreadable input raises `InputError`.
+        finished face crop. An unreadable input, or a channel that the model would ignore, raises `InputError`.
         """
         return self.conclude(*self.crop(source, color=color, box=box, region=region, aligned=aligned))
 
@@ -108,6 +109,8 @@ class Model:
         aligned: bool = False,
     ) -> tuple[bool, Iterator[Crop]]:
         """Whether a source is a video, and the crops that `check` would score."""
+        if isinstance(source, Mapping):
+            refuse_unread(source, self.card.cropping.sensors)
         cropper = Cropper(self.card.cropping, self.detector, box=box, within=region, aligned=aligned)
         return cropper.crop_source(source, self.card.pooling.max_frames, color, self.limits)
 

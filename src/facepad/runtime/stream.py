@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from facepad.errors import InputError
 from facepad.faces import BoxLike, Crop, Cropper, Reason, Step, join_clip
 from facepad.faces.continuity import USUAL_FRAME_SECONDS
+from facepad.faces.cropper import refuse_unread
 from facepad.faces.face import as_box
 from facepad.media import ColorOrder, Frame, Limits, Source, open_recording
 from facepad.runtime.attempts import Attempts
@@ -53,6 +54,7 @@ class Stream:
         captured = next(time for time in (captured, frame.captured, self._arrived) if time is not None)
         try:
             frame = _with_pixels(frame, source, color, self._model.limits)
+            refuse_unread(frame.planes, self._model.card.cropping.sensors)
             crop = self._cropper.crop(frame, as_box(box))
         except InputError:
             self._attempts.add(self._sight(Crop(frame, reason=Reason.UNREADABLE)))

@@ -12,7 +12,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from facepad.errors import InputError
 from facepad.faces import parse_box
-from facepad.faces.cropper import refuse_unread
 from facepad.report import explanation
 from facepad.runtime import Result
 from facepad.service.answers import Checked, CheckedVerdictOnly, Explained, responses
@@ -102,5 +101,4 @@ async def _capture(service: Service, request: Request) -> AsyncIterator[tuple[st
         if not given:
             raise InputError("The form holds no file. Send one in the field `file`.")
         files = {channel: given[channel].content for channel in CHANNELS if channel in given}
-        refuse_unread(files, service.model.card.cropping.sensors)
         yield given[next(iter(files))].file_name, files
