@@ -70,6 +70,14 @@ def test_a_model_with_a_zeroed_block_or_a_flipped_bit_is_refused():
             Model(bytes(flipped), threads=1)
 
 
+def test_a_model_that_has_lost_its_checksum_is_refused():
+    graph = onnx.load_from_string(MODEL.content)
+    graph.metadata_props.pop()
+    for content in (graph.SerializeToString(), MODEL.content.replace(b"facepad_crc32", b"facepad_crc33")):
+        with pytest.raises(InputError, match="checksum is missing"):
+            Model(content, threads=1)
+
+
 def test_the_checksum_is_ordinary_metadata_and_is_written_anew_with_the_card():
     content = MODEL.revised(MODEL.card.but(threshold=0.25)).content
     graph = onnx.load_from_string(content)

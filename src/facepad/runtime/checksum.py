@@ -13,14 +13,20 @@ def with_checksum(content: bytes) -> bytes:
     return content + _ending(content)
 
 
-def has_checksum(content: bytes) -> bool:
+def _has_checksum(content: bytes) -> bool:
     return content[-_LENGTH:].startswith(_HEAD)
 
 
 def verify_checksum(content: bytes, origin: str) -> None:
-    """Files of format 1 have none."""
-    if has_checksum(content) and content[-_LENGTH:] != _ending(memoryview(content)[:-_LENGTH]):
+    """Run before the graph is parsed. Only the card can then tell whether a checksum should have been there."""
+    if _has_checksum(content) and content[-_LENGTH:] != _ending(memoryview(content)[:-_LENGTH]):
         raise InputError(f"{origin}: the model is damaged or was edited: its checksum is wrong. Copy it again.")
+
+
+def require_checksum(content: bytes, file_format: int, origin: str) -> None:
+    """Files of format 1 have none."""
+    if file_format > 1 and not _has_checksum(content):
+        raise InputError(f"{origin}: the model is damaged or was edited: its checksum is missing. Copy it again.")
 
 
 def _ending(content: bytes | memoryview) -> bytes:

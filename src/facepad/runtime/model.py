@@ -16,7 +16,7 @@ from facepad.files import write_atomically
 from facepad.inference import RUNTIME_ERRORS, Device, open_session
 from facepad.media import DEFAULT_LIMITS, ColorOrder, Limits, Source
 from facepad.runtime.card import CARD_KEY, Card, parse_card
-from facepad.runtime.checksum import verify_checksum
+from facepad.runtime.checksum import require_checksum, verify_checksum
 from facepad.runtime.decision import PixelBox, decide, undetermined
 from facepad.runtime.each_face import FaceResults, check_faces
 from facepad.runtime.evidence import Sighting, pool
@@ -50,6 +50,7 @@ class Model:
         except RUNTIME_ERRORS as error:
             raise InputError(f"{origin}: not a whole, self-contained ONNX model ({error})") from None
         self.card = parse_card(card, origin)
+        require_checksum(content, self.card.format, origin)
         self.outputs = tuple(output.name for output in self._session.get_outputs())
         self.detector_name = self.card.detector if detector is None else detector
         self.detector = open_detector(self.detector_name)
