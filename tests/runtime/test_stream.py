@@ -12,6 +12,8 @@ from toys import jpeg, live, screen, stranger, swaying, tint_model, write_video
 
 import facepad
 from facepad import InputError
+from facepad.faces import Face
+from facepad.faces.continuity import Continuity, Look
 from facepad.media import Frame, Limits, open_recording
 
 MODEL = tint_model()
@@ -91,6 +93,18 @@ def test_between_samples_a_face_is_followed_to_tell_a_move_from_a_cut():
     walking = [np.roll(wide, 14 * number, axis=1) for number in range(19)]
     assert few.check(np.array(walking), color="rgb")
     assert few.check(np.array(walking[:3] * 3 + walking[-5:] * 2), color="rgb").reason == "face_changed"
+
+
+def test_a_detectors_jitter_is_no_change_of_face_but_a_neighbour_is():
+    def step(picture, box):
+        continuity = Continuity()
+        for number, (pixels, place) in enumerate([(np.hstack([live(), stranger()]), LEFT), (picture, box)]):
+            last = continuity.step(Look(Frame({"color": pixels}, number, number / 2), pixels, Face.filling(place)))
+        return last
+
+    same, swapped, jittered = np.hstack([live(), stranger()]), np.hstack([stranger(), live()]), (130, 95, 60, 75)
+    assert step(np.roll(same, 1, axis=1), jittered) == "moved"
+    assert step(swapped, jittered) == step(same, RIGHT) == "changed"
 
 
 def test_noise_compression_and_a_clock_do_not_bring_a_still_to_life(tmp_path):

@@ -1,7 +1,7 @@
 """What became of a face since the frame before: whether it moved, stood as only a picture does, or was replaced."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
@@ -64,8 +64,12 @@ class Look:
         least_likeness, least_overlap = (
             np.interp(seconds, SECONDS_APART, limits) for limits in (LEAST_LIKENESS, LEAST_OVERLAP)
         )
-        stayed = overlap(before.face.box, self.face.box) >= least_overlap
-        return bool(stayed and before.outline @ self.outline >= least_likeness)
+        shared = overlap(before.face.box, self.face.box)
+        if shared >= least_overlap and before.outline @ self.outline >= least_likeness:
+            return True
+        # On a face in profile the landmarks jump about while the picture stays, so it is cut as it was before too.
+        in_place = replace(self, face=before.face)
+        return bool(shared >= LEAST_OVERLAP[0] and before.outline @ in_place.outline >= LEAST_LIKENESS[0])
 
 
 Between = Callable[[Look, Look], Iterable[Look]]
