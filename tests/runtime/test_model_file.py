@@ -123,7 +123,7 @@ def test_cuda_that_does_not_work_is_an_error(monkeypatch):
     """As with onnxruntime-gpu on a machine without CUDA: the provider is listed, and the session lacks it."""
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider"])
     on_cpu = open_session(MODEL.content)
-    monkeypatch.setattr("facepad.inference.Session", lambda *arguments, **options: on_cpu)
+    monkeypatch.setattr("facepad.inference.InferenceSession", lambda *arguments, **options: on_cpu)
     with pytest.raises(facepad.FacepadError, match="CUDA cannot be used"):
         Model(MODEL.content, device="cuda")
 
