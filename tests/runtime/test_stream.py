@@ -80,6 +80,11 @@ def test_a_cut_or_a_still_is_refused_whatever_the_scores(model, tmp_path):
     assert [any(streamed(open_recording(video).frames, model)) for video in videos] == [True, True, False, False]
 
 
+def test_a_real_replay_never_has_a_lucky_run(shared_data):
+    model, video = facepad.load(threads=1), shared_data / "videos" / "replay" / "phone-3.mp4"
+    assert [result.verdict for result in model.stream().attempts(open_recording(video).frames)] == ["attack"]
+
+
 def test_sampling_does_not_fall_in_step_with_frames_in_turn():
     few = tint_model(pooling={"max_frames": 10})
     for period, length in ((2, 19), (2, 37), (3, 28)):
