@@ -145,7 +145,7 @@ def test_swapped_labels_are_refused_unless_trusted(model):
         adapt_crops(model, swapped)
     with pytest.raises(InputError, match="score as attacks commonly do"):
         adapt_crops(model, shown(crops(3, "replay")))
-    assert adapt_crops(model, swapped, trust_labels=True).given["bpcer"] == 1
+    assert adapt_crops(model, swapped, trust_labels=True).before["bpcer"] == 1
 
 
 def test_clear_attacks_among_the_bona_fide_captures_stay_out(model):
@@ -167,7 +167,7 @@ def test_the_last_captures_of_each_kind_are_measured_and_not_fitted(model):
     first, last = crops(1, count=15, like_a_screen=0.8), crops(5, count=5, like_a_screen=2)
     result = adapt_crops(model, shown(first) + shown(crops(1, "replay", 4), "replay") + shown(last))
     assert result.after["bpcer"] == 1 and result.model.card.training_data.counts == {"bona_fide": 15, "replay": 3}
-    assert (result.given["counts"]["bona_fide"]["total"], result.after["counts"]["bona_fide"]["total"]) == (20, 5)
+    assert result.after["counts"]["bona_fide"]["total"] == 5
 
 
 def test_the_file_keeps_statistics_that_do_not_grow_with_the_captures(model):

@@ -31,10 +31,8 @@ _FEEDS = {"embedding": "embedding", "earlier": "score", "branches": "attack_scor
 @dataclass(frozen=True)
 class Adaptation:
     model: Model
-    given: dict[str, Any]
-    """`metrics.rates` of the given model on all the captures."""
     before: dict[str, Any]
-    """The same on those that were kept aside."""
+    """`metrics.rates` of the given model, on the captures that were kept aside."""
     after: dict[str, Any]
     elsewhere: dict[str, dict[str, float]]
     """For `bona_fide` and each family of attacks: the error rate on other cameras, `before` and, estimated, `after`."""
@@ -125,8 +123,8 @@ def adapt_crops(
     warnings += advice.on_verdicts(bona_fide, before.score >= threshold, after.score >= threshold)
     elsewhere = refit.costs()
     adapted = model.revised(_card(model.card, captures, fitted, advice.on_cost(elsewhere)), graph)
-    figures = (rates(each, threshold) for each in (before, before.where(aside), after.where(aside)))
-    return Adaptation(adapted, next(figures), next(figures), next(figures), elsewhere, tuple(warnings))
+    rates_before, rates_after = (rates(each.where(aside), threshold) for each in (before, after))
+    return Adaptation(adapted, rates_before, rates_after, elsewhere, tuple(warnings))
 
 
 def _require_adaptable(model: Model, max_increase: float) -> None:
