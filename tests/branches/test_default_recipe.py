@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,6 +10,8 @@ import pytest
 from toys import live, screen, write_captures
 
 import facepad
+from facepad.augmentation.reproductions import on_screen
+from facepad.augmentation.variants import crops_of
 from facepad.branches.trunk import bundled_trunk
 from facepad.data import Sample, read_samples, split_samples
 from facepad.errors import InputError
@@ -72,9 +75,16 @@ def test_it_learns_from_live_captures_of_a_camera_without_colour(captures, tmp_p
     model = train(QUICK, split_samples(samples), jobs=1)
     assert model.card.cropping.channels == (channel,) and model.check(samples[0].files)
     assert "generated only, so try real ones on it: mask, print, replay" in model.card.notes[-1]
-    framed = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE) // 2 + 90
-    framed[:25] = framed[215:245] = framed[:, 50:75] = framed[:, 235:260] = 15
-    assert model.check({sensor: framed}).verdict == "attack"
+    scene = next(model.crop(samples[0].files)[1]).scene()
+    screens = [crops_of(on_screen(scene, scene, np.random.default_rng(seed)), model.card.cropping) for seed in range(4)]
+    assert model.infer(np.stack(screens), ["score"])["score"].max() < model.card.threshold == 0.5
+
+
+def test_a_dev_split_that_scores_low_does_not_loosen_the_threshold(captures):
+    split = split_samples(read_samples(captures))
+    first, *others = (each for each in split.dev if not each.bona_fide)
+    dev = [first, *(replace(each, bona_fide=True, attack_type="") for each in others)]
+    assert train(QUICK, replace(split, train=split.train[::4], dev=dev), jobs=1).card.threshold == 0.5
 
 
 def test_settings_that_the_branches_cannot_follow_are_refused(captures):

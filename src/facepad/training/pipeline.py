@@ -19,8 +19,8 @@ from facepad.training.stage import Stage
 from facepad.vocabulary import marks_simulated
 
 CROSS_VALIDATED = "train and dev, each subject left out in turn"
-WITHOUT_ATTACKS = Rule("threshold", 0.5)
-"""Even odds between the live captures and the attacks that were generated from them."""
+EVEN_ODDS = Rule("threshold", 0.5)
+"""Branches are fitted to be even here. The few people and attacks in a dev split cannot justify `eer` going lower."""
 
 
 def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path | None = None, jobs: int = -1) -> Model:
@@ -53,8 +53,9 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path |
 
     card = first_card(recipe, prepared, stage, split.description, seed)
     rule = Rule.parse(recipe.threshold)
-    if recipe.branches and rule.name == "eer" and all(item.sample.bona_fide for item in prepared.dev):
-        rule = WITHOUT_ATTACKS
+    has_floor = recipe.branches and rule.name == "eer"
+    if has_floor and all(item.sample.bona_fide for item in prepared.dev):
+        rule = EVEN_ODDS
     if stage.cross_validated:
         card = card_at(card, stage.cross_validated, rule, CROSS_VALIDATED)
         card = card.but(calibration=card.calibration.but(fingerprints=fingerprints_of(prepared.dev)))
@@ -65,6 +66,8 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path |
         samples = [item.sample for item in dev]
         dev = crop_samples(samples, card.cropping, max_frames=card.pooling.max_frames, detector=detector, jobs=jobs)
     card = calibrated_card(model, dev, rule, "the dev split", jobs)
+    if has_floor and card.threshold < EVEN_ODDS.value:
+        card = calibrated_card(model, dev, EVEN_ODDS, "the dev split", jobs)
     if recipe.network and "embedding" in model.outputs:
         remember(model, prepared.dev + prepared.train, jobs).store(stage.graph)
     return Model(with_card(stage.graph, card), detector=detector)
