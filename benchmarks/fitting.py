@@ -11,10 +11,9 @@ from facepad.data.simulation import simulate
 from facepad.networks import Targets
 from facepad.networks.lightcnn import LIGHTCNN, lightcnn29
 from facepad.training import load_recipe
-from facepad.training.batches import collate
+from facepad.training.batches import collate, network_input
 from facepad.training.fitting import Trainer
 from facepad.training.network_stage import new_network
-from facepad.training.objective import FrozenFeatures, network_input
 from facepad.training.preparation import prepare
 
 
@@ -45,7 +44,7 @@ def second_epoch(inputs: Inputs) -> Iterator[Row]:
             trainer.objective.train()
             for _ in range(trainer.steps):
                 with trainer._autocast():
-                    loss = trainer.objective(batch, FrozenFeatures(0))
+                    loss = trainer.objective(batch, None)
                 loss.backward()
 
         ours, theirs = side_by_side(epoch, bare, 3)

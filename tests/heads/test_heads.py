@@ -56,7 +56,7 @@ def test_svm_matches_a_scikit_learn_pipeline(settings, classifier):
 
 def test_linear_matches_a_scikit_learn_pipeline():
     train, test = blobs(200, 0), blobs(50, 1)
-    pipeline = make_pipeline(StandardScaler(), LogisticRegression(C=0.3, class_weight="balanced")).fit(*train)
+    pipeline = make_pipeline(StandardScaler(), LogisticRegression(alpha=1 / 0.3, class_weight="balanced")).fit(*train)
     expected = pipeline.predict_proba(test.features)[:, 1]
     assert scores(fit(train, name="linear", c=0.3), test.features) == pytest.approx(expected, abs=1e-3)
 

@@ -65,7 +65,7 @@ def fit_linear(
     costs = _candidates("c", settings.c, dev)
     trials = []
     for c in track(costs, "Fitting the linear head", len(costs)):
-        regression = LogisticRegression(C=c, class_weight="balanced", max_iter=500)
+        regression = LogisticRegression(alpha=1 / c, class_weight="balanced", max_iter=500)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             regression.fit(train.features, train.bona_fide)
         trials.append((_balanced_log_loss(regression, dev), c, regression))

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import timm
 import torch
-from pydantic import model_validator
+from pydantic import Field, model_validator
 from torch import Tensor, nn
 
 from facepad.errors import InputError
@@ -32,9 +32,12 @@ class PretrainedSettings(Settings):
 
 
 class BackboneSettings(PretrainedSettings):
-    """For networks that train every layer, and so may start from random weights."""
+    """For networks that can train every layer, and so may start from random weights."""
 
     from_scratch: bool = False
+    """Random layers are of no use as they are, so none is then frozen."""
+    frozen_stages: int = Field(0, ge=0)
+    """The first stages, as timm counts them, keep their weights and statistics."""
 
     @model_validator(mode="before")
     @classmethod
@@ -46,6 +49,17 @@ class BackboneSettings(PretrainedSettings):
         if self.from_scratch and self.weights:
             raise ValueError("from_scratch and weights exclude each other")
         return self
+
+
+class BranchSettings(BackboneSettings):
+    """For networks that are made of branches."""
+
+    frozen_trunk: bool = False
+    """All branches read one trunk, which does not learn."""
+
+    @property
+    def on_frozen_trunk(self) -> bool:
+        return self.frozen_trunk and not self.from_scratch
 
 
 def load_timm(settings: PretrainedSettings) -> tuple[Any, list[str]]:
@@ -109,6 +123,30 @@ class Backbone(nn.Module):
         self.normalize = Normalize(mean, deviation)
         if tuple(planes) != COLOR_PLANES:
             self._refit_first_layer(mixing / mixing.sum(0))
+        self._frozen: list[str] = []
+        if isinstance(settings, BackboneSettings) and settings.frozen_stages and not settings.from_scratch:
+            self.freeze(self._first_stages(settings.frozen_stages))
+
+    def freeze(self, names: Sequence[str]) -> None:
+        """These modules keep their weights and statistics."""
+        for name in names:
+            self.model.get_submodule(name).requires_grad_(False)
+        # By name, because training on several GPUs replaces the batch-norm layers.
+        self._frozen += names
+        self.train(self.training)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for name in self._frozen:
+            self.model.get_submodule(name).eval()
+        return self
+
+    def _first_stages(self, count: int) -> list[str]:
+        stages = [stage["module"] for stage in getattr(self.model, "feature_info", ())]
+        if count >= len(stages):
+            raise InputError(f"The backbone has {len(stages)} stages. Set network.frozen_stages to fewer than that.")
+        names, last = [name for name, _ in self.model.named_modules()][1:], stages[count - 1]
+        return [name for name in names[: names.index(last)] if not last.startswith(f"{name}.")] + [last]
 
     def _refit_first_layer(self, mixing: Tensor) -> None:
         names = self.model.pretrained_cfg["first_conv"]

@@ -36,6 +36,11 @@ def standardizer(features: int) -> nn.Module:
     return nn.BatchNorm1d(features, eps=1e-2).requires_grad_(False)
 
 
+def as_color(pictures: Tensor) -> Tensor:
+    """One channel [N, V, planes, size, size] for a trunk that expects red, green and blue: a single plane is gray."""
+    return pictures.expand(-1, -1, 3, -1, -1)
+
+
 def halved(side: int, times: int) -> int:
     """The side that is left after that many padded layers of stride 2."""
     return -(-side // 2**times)

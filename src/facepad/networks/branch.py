@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facepad.networks.backbones import Backbone, BackboneSettings, probe
+from facepad.networks.backbones import Backbone, BackboneSettings, BranchSettings, probe
 from facepad.networks.task import Task
 
 
@@ -34,14 +34,22 @@ class Branch(nn.Module):
 
     @classmethod
     def on_backbone(cls, settings: BackboneSettings, task: Task, outputs: int = 1) -> Self:
+        if isinstance(settings, BranchSettings) and settings.on_frozen_trunk:
+            branch = cls(nn.Identity(), settings.backbone, task, outputs)
+            # With more features than examples, training would never undo most of a random start.
+            nn.init.zeros_(branch.linear.weight)
+            return branch
         return cls(Backbone(settings, task.planes, task.size), settings.backbone, task, outputs)
 
     def forward(self, crops: Tensor) -> Evidence:
-        grid = self.trunk(crops.flatten(0, 1)).reshape(-1, self.pictures, self.channels, self.side**2)
+        grid = self.trunk(crops.flatten(0, 1))
+        # A frozen trunk's features come already pooled in training.
+        side = 1 if grid.shape[-1] == 1 else self.side
+        grid = grid.reshape(-1, self.pictures, self.channels, side**2)
         features = grid.mean(3).flatten(1)
         weights = self.linear.weight.view(-1, self.pictures, self.channels).transpose(0, 1)
         maps = (self.pictures * weights @ grid).transpose(1, 2) + self.linear.bias.view(-1, 1, 1)
-        maps = maps.reshape(-1, self.linear.out_features * self.pictures, self.side, self.side)
+        maps = maps.reshape(-1, self.linear.out_features * self.pictures, side, side)
         return Evidence(self.linear(features).float(), maps.float(), features.float())
 
 

@@ -1,6 +1,7 @@
 """From a recipe's `[network]` table to a module."""
 
 from collections.abc import Mapping
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -33,4 +34,9 @@ def build_network(table: Mapping[str, Any], task: Task) -> nn.Module:
     module_name, class_name = NETWORKS[name]
     module = import_module(f"{__package__}.{module_name}")
     settings = module.Settings.parse(values, f"[network] of {name}")
-    return getattr(module, class_name)(settings, task)
+    build = partial(getattr(module, class_name), settings)
+    if getattr(settings, "on_frozen_trunk", False):
+        from facepad.networks.frozen_trunk import OnFrozenTrunk
+
+        return OnFrozenTrunk(settings, task, build)
+    return build(task)

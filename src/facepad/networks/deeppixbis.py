@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 from torch import Tensor, nn
 
-from facepad.networks.backbones import BackboneSettings, probe
+from facepad.networks.backbones import Backbone, BackboneSettings, probe
 from facepad.networks.branch import label_maps
 from facepad.networks.chain import Chain
 from facepad.networks.losses import cross_entropy
@@ -19,6 +19,8 @@ _MAP_REDUCTION = 16
 
 class Settings(BackboneSettings):
     backbone: str = "densenet121.tv_in1k"
+    frozen_stages: Literal[0] = 0
+    """The last stages are cut off, and all the others learn."""
     map_weight: float = Field(0.5, ge=0, le=1)
     score: Literal["map", "binary", "both"] = "map"
 
@@ -26,14 +28,15 @@ class Settings(BackboneSettings):
 class DeepPixBiS(nn.Module):
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()
-        chain = Chain(settings, task.planes)
+        backbone = Backbone(settings, task.planes, task.size)
+        chain = Chain(backbone, settings.backbone)
         self.encoder = nn.Sequential(*chain.layers[: bisect_left(chain.reductions, _MAP_REDUCTION) + 1]).train()
         channels, side, _ = probe(self.encoder, (len(task.planes), task.size, task.size), settings.backbone)
         self.map_shape = (task.pictures, side, side)
         self.decoder = nn.Conv2d(channels, 1, 1)
         self.linear = nn.Linear(task.pictures * side * side, 1)
         self.settings = settings
-        self.licences = chain.licences
+        self.licences = backbone.licences
         self.map_names, self.map_views = label_maps([ATTACK], task)
 
     def forward(self, crops: Tensor) -> dict[str, Tensor]:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from facepad.networks.backbones import Backbone, PretrainedSettings, probe
+from facepad.networks.blocks import as_color
 from facepad.networks.task import COLOR_PLANES, Task
 
 Settings = PretrainedSettings
@@ -27,6 +28,6 @@ class FrozenExtractor(nn.Module):
         return super().train(False)
 
     def forward(self, crops: Tensor) -> dict[str, Tensor]:
-        pictures = torch.stack([crops[:, :, planes].expand(-1, -1, 3, -1, -1) for planes in self.channels], 2)
+        pictures = torch.stack([as_color(crops[:, :, planes]) for planes in self.channels], 2)
         features = self.backbone.pooled(pictures.reshape(-1, 3, self.size, self.size))
         return {"embedding": features.reshape(-1, self.width)}

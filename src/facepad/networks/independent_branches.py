@@ -1,13 +1,14 @@
 """The MixNet paper's ablation: a separate detector for each attack family, joined by a fixed rule."""
 
 from collections.abc import Callable
-from typing import Literal, cast
+from typing import Literal, Self, cast
 
 import torch
+from pydantic import model_validator
 from sklearn.metrics import roc_curve
 from torch import Tensor, nn
 
-from facepad.networks.backbones import BackboneSettings
+from facepad.networks.backbones import BackboneSettings, BranchSettings
 from facepad.networks.branch import Branch, label_maps, licences_of, run_branches
 from facepad.networks.losses import cross_entropy
 from facepad.networks.task import Targets, Task
@@ -15,9 +16,15 @@ from facepad.networks.task import Targets, Task
 _JOINS: dict[str, Callable[[Tensor, int], Tensor]] = {"maximum": torch.amax, "mean": torch.mean}
 
 
-class Settings(BackboneSettings):
+class Settings(BranchSettings):
     candidates: tuple[BackboneSettings, ...] = ()
     joining: Literal["maximum", "mean", "best"] = "best"
+
+    @model_validator(mode="after")
+    def _one_trunk_or_many(self) -> Self:
+        if self.frozen_trunk and self.candidates:
+            raise ValueError("candidates need frozen_trunk = false")
+        return self
 
 
 class IndependentBranches(nn.Module):

@@ -1,21 +1,24 @@
-"""The multi-channel CNN of George and Marcel (2020): a stream for each plane, of which only the first layers adapt."""
+"""The multi-channel CNN of George and Marcel (2020): a stream for each channel, of which only the first layers adapt."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import Literal, Self
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
 from facepad.errors import InputError
 from facepad.networks import lightcnn
-from facepad.networks.backbones import PretrainedSettings, probe
-from facepad.networks.blocks import standardizer
+from facepad.networks.backbones import Backbone, PretrainedSettings, probe
+from facepad.networks.blocks import as_color, standardizer
 from facepad.networks.chain import Chain
 from facepad.networks.losses import balanced_mean, cross_entropy
 from facepad.networks.one_class_loss import OneClassSettings
-from facepad.networks.task import Targets, Task
+from facepad.networks.task import COLOR_PLANES, Targets, Task
+from facepad.networks.transformer import cut_transformer
 from facepad.networks.weights import file_licence
 
 _DOMAIN_SPECIFIC_REDUCTION = 4
@@ -23,6 +26,8 @@ _DOMAIN_SPECIFIC_REDUCTION = 4
 
 
 class Settings(PretrainedSettings, OneClassSettings):
+    streams: Literal["planes", "channels"] = "planes"
+    """With `channels`, red, green and blue go through the trunk together, as it was trained."""
     frozen_planes: tuple[Literal["gray", "red", "green", "blue", "depth", "infrared", "thermal"], ...] = ("gray",)
     dropout: float = Field(0.5, ge=0, lt=1)
 
@@ -30,25 +35,34 @@ class Settings(PretrainedSettings, OneClassSettings):
 class Mccnn(nn.Module):
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()
-        unit, shared, self.licences = _pretrained_stream(settings, task.size)
+        on_lightcnn = settings.backbone == lightcnn.LIGHTCNN
+        self.in_color = settings.streams == "channels" and not on_lightcnn
+        self.streams = task.channels if self.in_color else [slice(at, at + 1) for at in range(len(task.planes))]
+        planes = COLOR_PLANES if self.in_color else ("gray",)
+        unit, shared, self.licences = _pretrained_stream(settings, planes, task.size)
         self.shared = shared.requires_grad_(False)
-        (self.width,) = probe(nn.Sequential(unit, shared), (1, task.size, task.size), settings.backbone)
-        self.units = nn.ModuleList(
-            deepcopy(unit).requires_grad_(plane not in settings.frozen_planes) for plane in task.planes
-        )
-        self.frozen_planes = [index for index, plane in enumerate(task.planes) if plane in settings.frozen_planes]
-        self.adapted_planes = [index for index in range(len(task.planes)) if index not in self.frozen_planes]
+        (self.width,) = probe(nn.Sequential(unit, shared), (len(planes), task.size, task.size), settings.backbone)
+        self.units = nn.ModuleList(deepcopy(unit) for _ in self.streams)
+        self._adaptable = [not set(task.planes[stream]) <= set(settings.frozen_planes) for stream in self.streams]
+        self.adapt(True)
         self.pictures = task.pictures
-        features = len(task.planes) * task.pictures * self.width
-        self.standardize = nn.Identity() if settings.backbone == lightcnn.LIGHTCNN else standardizer(features)
+        features = len(self.streams) * task.pictures * self.width
+        self.standardize = nn.Identity() if on_lightcnn else standardizer(features)
         self.dropout = nn.Dropout(settings.dropout)
         self.embed = nn.Linear(features, settings.embedding_size)
         self.classify = nn.Linear(settings.embedding_size, 1)
         self.one_class_weight = settings.one_class_weight
         self.one_class_loss = settings.one_class_loss()
-        if self.frozen_planes:
-            self.frozen_features = self._frozen_features
         self.train()
+
+    def adapt(self, adapting: bool) -> None:
+        """Let the units learn, or hold them all so that the last two layers can learn quickly from kept features."""
+        self._adapted = [index for index, adaptable in enumerate(self._adaptable) if adaptable and adapting]
+        self._frozen = [index for index in range(len(self.streams)) if index not in self._adapted]
+        for index, unit in enumerate(self.units):
+            unit.requires_grad_(index in self._adapted)
+        self.reads_crops = bool(self._adapted)
+        self.frozen_features = self._frozen_features if self._frozen else None
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -57,28 +71,31 @@ class Mccnn(nn.Module):
         self.shared.eval()
         return self
 
-    def _stream_features(self, crops: Tensor, planes: list[int]) -> Tensor:
-        """[N, planes x pictures x width]. The shared layers see every stream in one batch."""
-        if not planes:
-            return crops.new_zeros(crops.shape[0], 0)
-        pictures = crops.flatten(0, 1)
-        adapted = torch.cat([self.units[plane](pictures[:, plane : plane + 1]) for plane in planes])
-        return self.shared(adapted).reshape(len(planes), -1, self.pictures * self.width).transpose(0, 1).flatten(1)
+    def _stream_features(self, crops: Tensor, streams: Sequence[int]) -> Tensor:
+        """[N, streams, pictures x width]. The shared layers see every stream in one batch."""
+        if not streams:
+            return torch.zeros(len(crops), 0, self.pictures * self.width, device=crops.device)
+        inputs = (crops[:, :, self.streams[index]] for index in streams)
+        pictures = ((as_color(own) if self.in_color else own).flatten(0, 1) for own in inputs)
+        adapted = torch.cat([self.units[index](own) for index, own in zip(streams, pictures, strict=True)])
+        return self.shared(adapted).float().reshape(len(streams), -1, self.pictures * self.width).transpose(0, 1)
 
     @torch.no_grad()
     def _frozen_features(self, crops: Tensor) -> Tensor:
-        """The features that training never changes, [N, K], which a trainer may keep and pass to `forward`."""
-        return self._stream_features(crops, self.frozen_planes)
+        """The features that training does not change, [N, K], which a trainer may keep and pass to `forward`."""
+        return self._stream_features(crops, self._frozen).flatten(1)
 
     def forward(self, crops: Tensor, frozen: Tensor | None = None) -> dict[str, Tensor]:
         if frozen is None and self.training:
             # Kept out of the other streams' batch, whose backward pass would cover it too.
             frozen = self._frozen_features(crops)
         if frozen is None:
-            features = self._stream_features(crops, self.frozen_planes + self.adapted_planes)
+            features = self._stream_features(crops, range(len(self.streams)))
         else:
-            features = torch.cat([frozen.float(), self._stream_features(crops, self.adapted_planes).float()], 1)
-        embedding = self.embed(self.dropout(self.standardize(features))).float().sigmoid()
+            kept = frozen.view(len(frozen), len(self._frozen), self.pictures * self.width)
+            features = torch.cat([kept, self._stream_features(crops, self._adapted)], 1)
+            features = features[:, np.argsort(self._frozen + self._adapted)]
+        embedding = self.embed(self.dropout(self.standardize(features.flatten(1)))).float().sigmoid()
         logit = self.classify(embedding).float()[:, 0]
         return {"score": logit.sigmoid(), "embedding": embedding, "logit": logit}
 
@@ -89,17 +106,17 @@ class Mccnn(nn.Module):
         return (1 - self.one_class_weight) * binary + self.one_class_weight * one_class
 
 
-def _pretrained_stream(settings: Settings, size: int) -> tuple[nn.Module, nn.Module, list[str]]:
-    """One plane's domain-specific unit, the shared layers after it, and their licences."""
+def _pretrained_stream(settings: Settings, planes: Sequence[str], size: int) -> tuple[nn.Module, nn.Module, list[str]]:
+    """One stream's domain-specific unit, the shared layers after it, and their licences."""
     if settings.backbone == lightcnn.LIGHTCNN:
         if size != lightcnn.INPUT_SIZE:
             raise InputError(f"LightCNN takes {lightcnn.INPUT_SIZE} pixels, not {size}. Change crop.size.")
         path = settings.required_weights()
         layers, cut = list(lightcnn.load_lightcnn(path)), lightcnn.DOMAIN_SPECIFIC_LAYERS
-        licences = [file_licence(path, settings.backbone)]
-    else:
-        chain = Chain(settings, ["gray"])
-        pooling = [nn.AdaptiveAvgPool2d(1), nn.Flatten()]
-        layers, cut = chain.layers + pooling, bisect_right(chain.reductions, _DOMAIN_SPECIFIC_REDUCTION)
-        licences = chain.licences
-    return nn.Sequential(*layers[:cut]), nn.Sequential(*layers[cut:]), licences
+        return nn.Sequential(*layers[:cut]), nn.Sequential(*layers[cut:]), [file_licence(path, settings.backbone)]
+    backbone, pooling = Backbone(settings, planes, size), (nn.AdaptiveAvgPool2d(1), nn.Flatten())
+    if parts := cut_transformer(backbone):
+        return parts[0], nn.Sequential(parts[1], *pooling), backbone.licences
+    chain = Chain(backbone, settings.backbone)
+    cut = bisect_right(chain.reductions, _DOMAIN_SPECIFIC_REDUCTION)
+    return nn.Sequential(*chain.layers[:cut]), nn.Sequential(*chain.layers[cut:], *pooling), backbone.licences

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facepad.networks.backbones import BackboneSettings
+from facepad.networks.backbones import BackboneSettings, BranchSettings
 from facepad.networks.blocks import standardizer
 from facepad.networks.branch import Branch, label_maps, licences_of, run_branches
 from facepad.networks.losses import cross_entropy, masked_mean
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 Weight = Annotated[float, Field(ge=0)]
 
 
-class Settings(BackboneSettings, OneClassSettings):
+class Settings(BranchSettings, OneClassSettings):
     shared_trunk: bool = False
     branches: dict[str, BackboneSettings] = Field(default_factory=dict)
     branch_weight: Weight = 0.33
@@ -31,8 +31,8 @@ class Settings(BackboneSettings, OneClassSettings):
 
     @model_validator(mode="after")
     def _one_trunk_or_many(self) -> Self:
-        if self.shared_trunk and self.branches:
-            raise ValueError("branches with backbones of their own need shared_trunk = false")
+        if (self.shared_trunk or self.frozen_trunk) and self.branches:
+            raise ValueError("branches with backbones of their own need shared_trunk = false and frozen_trunk = false")
         return self
 
 

@@ -1,7 +1,6 @@
 """The bundled model's network: one small trunk judges the face and its surroundings, with a branch per family."""
 
 import math
-from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -33,7 +32,7 @@ class TwoView(nn.Module):
         super().__init__()
         backbone = Backbone(settings, task.planes, task.size)
         try:
-            self._frozen = [backbone.model.get_submodule(name).requires_grad_(False) for name in settings.frozen]
+            backbone.freeze(() if settings.from_scratch else settings.frozen)
         except AttributeError as error:
             raise InputError(
                 f"network.frozen does not suit {settings.backbone}: {error}. Name its modules, or set it to []."
@@ -49,12 +48,6 @@ class TwoView(nn.Module):
         self.licences = backbone.licences
         self.map_names, self.map_views = label_maps(names, task)
         self._has_families = bool(task.families)
-
-    def train(self, mode: bool = True) -> Self:
-        super().train(mode)
-        for module in self._frozen:
-            module.eval()
-        return self
 
     def forward(self, crops: Tensor) -> dict[str, Tensor]:
         logits, maps, features = self.branch(crops)

@@ -1,13 +1,15 @@
 """Batches of cached frames. Order and augmentation follow from the seed alone, whatever the number of processes."""
 
+import multiprocessing
+import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import Dataset
+from torch.utils.data import DataLoader, Dataset
 
 from facepad.data import Sample
 from facepad.data.crops import CroppedSample
@@ -27,12 +29,22 @@ class Batch(NamedTuple):
     """Twice the frame's number, plus one if it is mirrored; -1 when it was changed in any other way."""
 
 
+def network_input(crops: Tensor) -> Tensor:
+    """uint8 [N, V, S, S, P] as float [N, V, P, S, S] from 0 to 1."""
+    return crops.permute(0, 1, 4, 2, 3).float() / 255
+
+
 Draw = tuple[int, tuple[int, ...] | None]
 """A frame's number, and the seed of its augmentation or None."""
 
 
 class Frames(Dataset[tuple[np.ndarray, np.float32, int, int]]):
-    def __init__(self, cropped: Sequence[CroppedSample], prepared: Prepared, recipe: Recipe) -> None:
+    """Without `pixels`, a frame that has a variant number is not read, and one black pixel stands for it."""
+
+    def __init__(
+        self, cropped: Sequence[CroppedSample], prepared: Prepared, recipe: Recipe, *, pixels: bool = True
+    ) -> None:
+        self._pixels = pixels
         self.rows = [(item, position) for item in cropped for position in item.cut_positions]
         self._cropping, self._families = prepared.cropping, prepared.families
         self._recipe = recipe
@@ -58,14 +70,16 @@ class Frames(Dataset[tuple[np.ndarray, np.float32, int, int]]):
                 return other.scene(other_position)
 
             crops = augment_capture(item.scene(position), bona_fide, other_scene, self._cropping, rng)
+        elif augment in ("none", "flip"):
+            variant = 2 * number + (augment == "flip" and rng.random() < 0.5)
+            crops = self.crops_of(variant) if self._pixels else np.zeros((1, 1, 1, 1), np.uint8)
         else:
-            flip = augment != "none" and rng.random() < 0.5
-            crops = mirrored(item.pixels(position)) if flip else item.pixels(position)
-            if augment in ("none", "flip"):
-                variant = 2 * number + flip
-            else:
-                crops = jittered(crops, self._cropping.planes, rng)
+            crops = jittered(self.crops_of(2 * number + (rng.random() < 0.5)), self._cropping.planes, rng)
         return crops, np.float32(bona_fide), self._families.index(family) if family in self._families else -1, variant
+
+    def crops_of(self, variant: int) -> np.ndarray:
+        item, position = self.rows[variant // 2]
+        return mirrored(item.pixels(position)) if variant % 2 else item.pixels(position)
 
     def balanced_chances(self, column: str) -> np.ndarray:
         """Each frame's chance to be drawn: half for each class and, within it, by the root of a group's size."""
@@ -81,6 +95,21 @@ class Frames(Dataset[tuple[np.ndarray, np.float32, int, int]]):
 
 def collate(rows: list[tuple[np.ndarray, np.float32, int, int]]) -> Batch:
     return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
+
+
+def load_batches(frames: Frames, draws: list[list[Draw]], workers: int, *, pin_memory: bool = False) -> Iterable[Batch]:
+    """Loaded by that many processes beside this one, or by this one if it may not have children, as under Dask."""
+    if not workers or multiprocessing.current_process().daemon:
+        return DataLoader(frames, batch_sampler=draws, collate_fn=collate, pin_memory=pin_memory)
+    return DataLoader(
+        frames,
+        batch_sampler=draws,
+        collate_fn=collate,
+        pin_memory=pin_memory,
+        num_workers=workers,
+        # In a joblib worker the default is loky's, whose processes PyTorch cannot start. The loaders never use the GPU.
+        multiprocessing_context="fork" if sys.platform == "linux" else "spawn",
+    )
 
 
 def training_draws(

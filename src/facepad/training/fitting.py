@@ -3,29 +3,32 @@
 import hashlib
 import logging
 import math
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import joblib
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
 from facepad.data.cache import cache_section, code_digest, is_whole, key_of
 from facepad.errors import FacepadError
 from facepad.files import replacing
 from facepad.networks import Targets
 from facepad.progress import track
-from facepad.training.batches import Batch, Draw, Frames, collate, dev_draws, training_draws
-from facepad.training.objective import FrozenFeatures, Objective
+from facepad.training.batches import Batch, Draw, Frames, dev_draws, load_batches, training_draws
+from facepad.training.frozen_features import FeatureStore, FrozenFeatures
+from facepad.training.norm_statistics import recompute_statistics, with_shared_statistics
+from facepad.training.objective import Objective
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe, TrainingTable
 
 logger = logging.getLogger(__name__)
 
 WARM_UP_SHARE = 0.05
+MOST_LOADERS = 12
+BATCHES_FOR_STATISTICS = 20
 
 
 class Trainer:
@@ -35,21 +38,31 @@ class Trainer:
         self.device, processes = self.accelerator.device, self.accelerator.num_processes
         if self.settings.batch_size % processes:
             raise FacepadError(f"training.batch_size must be a multiple of the {processes} processes that share it.")
-        self.train, self.dev = Frames(prepared.train, prepared, recipe), Frames(prepared.dev, prepared, recipe)
+        pixels = getattr(network, "reads_crops", True)
+        self.train, self.dev = (
+            Frames(side, prepared, recipe, pixels=pixels) for side in (prepared.train, prepared.dev)
+        )
         self.steps = self.settings.steps_per_epoch or math.ceil(len(self.train) / self.settings.batch_size)
         self.checkpoint = _checkpoint_file(network, prepared, recipe, seed)
-        self._frozen_train, self._frozen_dev = FrozenFeatures(len(self.train)), FrozenFeatures(len(self.dev))
 
         if self.device.type == "cuda" and processes > 1:
-            network = nn.SyncBatchNorm.convert_sync_batchnorm(network)
+            network = with_shared_statistics(network)
         self.objective = Objective(network, prepared.has_depth_targets)
         self.objective.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._frozen_train: FrozenFeatures | None = None
+        self._frozen_dev: FrozenFeatures | None = None
+        if getattr(network, "frozen_features", None):
+            with self._autocast():
+                store = FeatureStore(network.eval(), prepared.cropping.shape, self.device)
+            self._frozen_train, self._frozen_dev = FrozenFeatures(self.train, store), FrozenFeatures(self.dev, store)
         self.optimizer = _optimizer(network, self.settings)
         self._distributed = self.accelerator.prepare_model(self.objective)
 
-    def fit(self) -> int:
+    def fit(self, *, may_keep_start: bool = False) -> int:
         """Train, leave the network on the CPU with the weights of its best epoch on dev, and give that epoch."""
         best: dict[str, Any] = {"loss": math.inf}
+        if may_keep_start:
+            best = {"loss": self.dev_loss(), "epoch": 0, "weights": self._learned_weights()}
         done = 0
         if is_whole(self.checkpoint):
             state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
@@ -86,7 +99,7 @@ class Trainer:
         # Seeding each epoch makes a resumed run draw the same dropout as an unbroken one.
         torch.manual_seed(int(key_of(self.seed, epoch, rank)[:15], 16))
         chances = self.train.balanced_chances(self.settings.balance) if self.settings.balance else None
-        draws = training_draws(len(self.train), self.steps, self.settings.batch_size, self.seed, epoch, chances)
+        draws = list(training_draws(len(self.train), self.steps, self.settings.batch_size, self.seed, epoch, chances))
         batches = self._batches(self.train, [batch[rank::processes] for batch in draws])
         self._distributed.train()
         total = torch.zeros((), device=self.device)
@@ -99,6 +112,10 @@ class Trainer:
             self.accelerator.backward(loss)
             self.optimizer.step()
             total += loss.detach()
+        # Whole batches, so that every process ends with the same statistics.
+        with recompute_statistics(self.objective) as needed, self._autocast():
+            for batch in self._batches(self.train, draws[:BATCHES_FOR_STATISTICS]) if needed else ():
+                self.objective(batch, self._frozen_train)
         return float(self.accelerator.reduce(total, "mean")) / self.steps
 
     def dev_loss(self) -> float:
@@ -110,7 +127,7 @@ class Trainer:
     def _select_on_dev(self) -> None:
         """Let a network with several candidates inside keep the best."""
         outputs, bona_fide, family = [], [], []
-        with torch.no_grad():
+        with torch.no_grad(), self._autocast():
             for batch in self._dev_batches():
                 outputs.append(self.objective.predict(batch, self._frozen_dev)[0])
                 bona_fide.append(batch.bona_fide)
@@ -123,11 +140,10 @@ class Trainer:
         return self._batches(self.dev, dev_draws(len(self.dev), self.settings.dev_frames, self.settings.batch_size))
 
     def _batches(self, frames: Frames, draws: list[list[Draw]]) -> Iterator[Batch]:
-        # On a CPU, loading beside the network would only take its cores away.
         on_cuda = self.device.type == "cuda"
-        workers = min((os.cpu_count() or 1) // self.accelerator.num_processes, 12) if on_cuda else 0
-        loader = DataLoader(frames, batch_sampler=draws, collate_fn=collate, num_workers=workers, pin_memory=on_cuda)
-        for batch in loader:
+        # On a CPU, loading beside the network would only take its cores away.
+        workers = min(joblib.cpu_count() // self.accelerator.num_processes, MOST_LOADERS) if on_cuda else 0
+        for batch in load_batches(frames, draws, workers, pin_memory=on_cuda):
             on_device = (tensor.to(self.device, non_blocking=on_cuda) for tensor in batch[:-1])
             yield Batch(*on_device, variant=batch.variant)  # type: ignore[misc]
 

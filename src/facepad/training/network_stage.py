@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from facepad.heads import IR_VERSION, OPSET
 from facepad.inference import open_session
 from facepad.networks import Task, build_network
 from facepad.runtime import EvidenceMap
+from facepad.training.batches import network_input
 from facepad.training.fitting import Trainer
-from facepad.training.objective import network_input
+from facepad.training.frozen_features import FeatureStore
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
 from facepad.training.stage import Stage
@@ -34,6 +36,37 @@ def new_network(recipe: Recipe, prepared: Prepared, seed: int) -> Any:
     return build_network(recipe.network or {}, task)
 
 
+def train_network(network: Any, prepared: Prepared, recipe: Recipe, seed: int) -> list[str]:
+    """Gives notes for the card."""
+    settings = recipe.training
+    if settings.tuning_steps and not hasattr(network, "adapt"):
+        raise InputError("Only MCCNN has layers that are tuned last. Set training.tuning_steps=0.")
+    if settings.tuning_steps:
+        network.adapt(False)
+    notes = [f"Kept epoch {Trainer(network, prepared, recipe, seed).fit()} of {settings.epochs}."]
+    if settings.tuning_steps:
+        network.adapt(True)
+        if network.reads_crops:
+            tuning = settings.but(epochs=1, steps_per_epoch=settings.tuning_steps, learning_rate=settings.tuning_rate)
+            helped = Trainer(network, prepared, recipe.but(training=tuning), seed).fit(may_keep_start=True)
+            notes.append(f"Tuning the units {'lowered the loss on dev' if helped else 'did not help and was undone'}.")
+    return notes
+
+
+def embedder(network: Any, prepared: Prepared) -> Callable[[np.ndarray], np.ndarray] | None:
+    """From crops to the embedding by way of kept features, if they are all that the network reads."""
+    if getattr(network, "reads_crops", True):
+        return None
+    # In training's layout, since another rounds differently and so would not find its features.
+    store = FeatureStore(network.eval().to(memory_format=torch.channels_last), prepared.cropping.shape, torch.device("cpu"))
+
+    @torch.no_grad()
+    def embed(crops: np.ndarray) -> np.ndarray:
+        return network(torch.from_numpy(crops), torch.from_numpy(store(crops)))["embedding"].numpy()
+
+    return embed
+
+
 def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
     network = new_network(recipe, prepared, seed)
     learns = any(weight.requires_grad for weight in network.parameters())
@@ -44,8 +77,7 @@ def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
                 f"Recipe {recipe.name} learns from attacks, and the data has none with a usable face. "
                 "Add some, or use the default recipe or `facepad adapt`, which need bona fide captures alone."
             )
-        epoch = Trainer(network, prepared, recipe, seed).fit()
-        notes.append(f"Kept epoch {epoch} of {recipe.training.epochs}.")
+        notes = train_network(network, prepared, recipe, seed)
     elif recipe.head is None:
         raise InputError(f"Recipe {recipe.name} has a frozen network, so it needs a [head].")
 
@@ -58,6 +90,7 @@ def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
     return Stage(
         graph,
         is_fixed=not learns,
+        embed=embedder(network, prepared) if recipe.head else None,
         families=prepared.families if "attack_scores" in outputs else (),
         maps=tuple(EvidenceMap(name=name, view=view) for name, view in zip(names, views, strict=True)),
         notes=(*notes, *getattr(network, "notes", ())),

@@ -53,6 +53,9 @@ class TrainingTable(Settings):
     learning_rate: Annotated[float, Field(gt=0)] = 1e-4
     weight_decay: Annotated[float, Field(ge=0)] = 0.0
     schedule: Literal["constant", "cosine"] = "constant"
+    tuning_steps: Annotated[int, Field(ge=0)] = 0
+    """Above 0, a network's adaptable layers are held through the epochs, and then learn for this many steps."""
+    tuning_rate: Annotated[float, Field(gt=0)] = 1e-5
     augment: Literal["none", "flip", "jitter", "capture"] = "flip"
     balance: str = ""
     """Draw both classes equally often, and favour the rare values of this column where the data has it."""

@@ -1,7 +1,9 @@
 """What a learned stage gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import onnx
 
 from facepad.metrics import Scores
@@ -15,6 +17,8 @@ class Stage:
     graph: onnx.ModelProto
     is_fixed: bool = False
     """It owes nothing to the training data, so what it computes can be kept for other runs."""
+    embed: Callable[[np.ndarray], np.ndarray] | None = None
+    """A quicker way than the graph from crops to its embedding."""
     families: tuple[str, ...] = ()
     maps: tuple[EvidenceMap, ...] = ()
     notes: tuple[str, ...] = ()
