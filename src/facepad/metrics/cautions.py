@@ -11,6 +11,8 @@ from facepad.metrics.units import independent_units
 
 _FEW_UNITS = 30
 _MANY_NON_RESPONSES = 0.05
+_NEAR_CHANCE = 0.2
+"""The distance of the AUC from a half, within which the EER is above about 35%."""
 
 
 def support_warnings(dev: Scores, rule: Rule) -> list[str]:
@@ -52,6 +54,11 @@ def split_warnings(split: str, measured: dict[str, Any]) -> list[str]:
         warnings.append(
             f"The {split} scores seem to run the wrong way: attacks score higher than bona fide samples "
             f"(AUC {measured['auc']:.3f}). Higher must mean bona fide, so negate the scores or check the labels."
+        )
+    if measured["auc"] is not None and abs(measured["auc"] - 0.5) < _NEAR_CHANCE:
+        warnings.append(
+            f"The {split} scores are near chance (EER {measured['eer']:.0%}), so no threshold makes a usable gate. "
+            "Check the labels, add people and attacks, or try another recipe."
         )
     rows = "frames and pictures" if measured["files"] else "samples"
     for key, name, rate in [("bona_fide", "bona fide", "BPCER"), ("attack", "attack", "APCER")]:
