@@ -75,6 +75,13 @@ def test_an_attack_of_one_subject_can_be_left_out():
     assert counts(fold.eval)["mask"] == 2
 
 
+@pytest.mark.parametrize(("protocol", "trained"), [("unseen-3d", "print"), ("unseen-2d", "mask")])
+def test_glasses_give_away_neither_dimension(protocol, trained):
+    (fold,) = make_folds(samples_of([{"bona_fide": 1, "print": 1, "mask": 1, "glasses": 1}] * 8), protocol)
+    assert set(counts(fold.train + fold.dev)) == {"bona_fide", trained}
+    assert "glasses" not in counts(fold.eval) and "glasses" in fold.note
+
+
 def test_families_are_left_out_together():
     folds = make_folds(PEOPLE, {"kind": "leave-one-attack-out", "by": "family"})
     assert [fold.name for fold in folds] == ["mask", "print", "replay"]

@@ -63,7 +63,12 @@ class UnseenAttack(Selection):
             if not (matches := {kind for kind in present if kind == name or attack_family(kind) in families}):
                 raise InputError(f"No attack is of the type or family {name!r}. The types are: {', '.join(present)}.")
             held |= matches
-        yield _unseen_fold(f"unseen-{'+'.join(self.attacks)}", samples, held, seed, self.dev_share)
+        # Glasses and the like are partly flat and partly solid, so in training they would give away either kind.
+        by_dimension = any(as_word(name) in _FAMILIES_OF_DIMENSION for name in self.attacks)
+        unused = [kind for kind in present if by_dimension and attack_family(kind) == "partial" and kind not in held]
+        samples = [sample for sample in samples if sample.category not in unused]
+        fold = _unseen_fold(f"unseen-{'+'.join(self.attacks)}", samples, held, seed, self.dev_share)
+        yield fold.noting(f"Partial attacks are left out of every set: {', '.join(unused)}.") if unused else fold
 
 
 class LeaveOneAttackOut(Selection):

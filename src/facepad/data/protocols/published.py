@@ -42,10 +42,6 @@ def _of_dataset(samples: Sequence[Sample], name: str) -> list[Sample]:
     )
 
 
-def _wmca_unseen(dimension: str, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
-    return UnseenAttack(attacks=(dimension,)).folds([each for each in samples if each.attack_type != "glasses"], seed)
-
-
 def _mixnet_intra(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
     siw_m = sorted(_of_dataset(samples, "siw-m"), key=lambda sample: sample.name)
     generator = random.Random(seed)
@@ -124,7 +120,6 @@ def _nuaa(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
     yield close_fold("nuaa", sides, "Dev was carved out of train by subject.", seed, DEV_SHARE, recording_of)
 
 
-_NO_GLASSES = "Glasses are left out of every set, as in Idiap's protocol files."
 _MLFP = "The paper's split is unknown, so ours differs. Ours keeps subjects apart, but not the masks themselves."
 _SIW_M = "The paper's split of SiW-M is unknown, so ours differs."
 _MIXNET = "The paper's choice of videos and its folds are unknown, so ours differ."
@@ -132,8 +127,8 @@ _mlfp = partial(Published, ("mlfp",), note=_MLFP)
 
 PUBLISHED = {
     "wmca-grandtest": Published(("wmca",), Grandtest().folds),
-    "wmca-unseen-2d": Published(("wmca",), partial(_wmca_unseen, "2d"), _NO_GLASSES),
-    "wmca-unseen-3d": Published(("wmca",), partial(_wmca_unseen, "3d"), _NO_GLASSES),
+    "wmca-unseen-2d": Published(("wmca",), UnseenAttack(attacks=("2d",)).folds),
+    "wmca-unseen-3d": Published(("wmca",), UnseenAttack(attacks=("3d",)).folds),
     "wmca-leave-one-out": Published(("wmca",), LeaveOneAttackOut().folds),
     "mlfp-grandtest": _mlfp(Grandtest(dev_share=0.1).folds),
     "mlfp-unseen-print": _mlfp(UnseenAttack(attacks=("print",), dev_share=0.1).folds),
