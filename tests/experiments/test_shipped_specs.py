@@ -25,6 +25,25 @@ def test_a_spec_is_valid_and_each_recipe_has_its_published_row(name):
         assert {method.label for method in methods} <= table.rows.keys()
 
 
+@pytest.mark.parametrize("name", spec_names())
+def test_a_spec_trains_as_its_paper_does_whatever_the_recipes_defaults(name):
+    for recipe in (method.recipe for method in methods_of(load_spec(name))):
+        network, training = recipe.network or {}, recipe.training
+        assert not network.get("frozen_stages") and not network.get("frozen_trunk")
+        if network.get("name") == "mccnn":
+            assert (recipe.crop.size, recipe.crop.views[0].alignment) == (128, "lightcnn")
+            assert (training.epochs, training.learning_rate, training.tuning_steps) == (50, 1e-4, 0)
+        if name.startswith("mixnet"):
+            assert recipe.pooling.max_frames >= 10_000
+            assert not network or (training.optimizer, training.learning_rate) == ("sgd", 0.01)
+
+
+def test_the_search_over_loss_weights_holds_both_of_the_papers_choices():
+    networks = [method.recipe.network for method in methods_of(load_spec("mixnet-loss-weights"))]
+    tried = {(*map(each["family_weights"].get, ("print", "replay", "mask")), each["final_weight"]) for each in networks}
+    assert {(0.33, 0.33, 0.33, 5), (0.3, 0.5, 1, 5)} <= tried
+
+
 def test_published_error_rates_agree_with_their_parts():
     disagreeing, checked = set(), 0
     for name in spec_names():
