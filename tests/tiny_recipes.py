@@ -51,7 +51,11 @@ def tiny_changes(recipe_name, folder):
         changes["head.components"] = 2
     if network in _WITHOUT_BACKBONE:
         return changes | _WITHOUT_BACKBONE[network]
+    if "tuning_steps" in recipe.get("training", {}):
+        changes["training.tuning_steps"] = 2
     backbone = "test_efficientnet" if network == "two-view" else "test_resnet"
+    if network != "frozen" and recipe["network"]["backbone"].startswith("vit"):
+        backbone = "test_vit"
     weights = str(tiny_weights(backbone, folder))
     return changes | {"crop.size": 32, "network.backbone": backbone, "network.weights": weights}
 

@@ -13,12 +13,13 @@ import torch
 import facepad
 from facepad.cli import main
 from facepad.data import read_samples, split_samples
+from facepad.experiments.spec import SPECS
 from facepad.training import load_recipe
 from facepad.training.fitting import Trainer
 from facepad.training.network_stage import new_network
 from facepad.training.preparation import prepare
 
-RECIPE = "mccnn-occl-gmm"
+RECIPE = str(SPECS / "papers/mccnn-occl-gmm.toml")
 CENTER = "one_class_loss.running.value"
 
 

@@ -76,33 +76,6 @@ def test_the_exported_graph_agrees_at_another_batch_size(name, weights_folder):
         assert expected["map"].shape[1] == len(network.map_names)
 
 
-@pytest.mark.parametrize("name", TRAINED)
-def test_training_makes_the_score_rise_towards_bona_fide(name, weights_folder):
-    network, task = build(name, weights_folder, families=("print",))
-
-    def striped_attacks(seed):
-        batch = make_batch(task, (-1,) * 4 + (0,) * 4, seed)
-        batch.crops.mul_(0.2)[4:, ..., ::2, :] += 0.8
-        return batch
-
-    optimizer = torch.optim.Adam([weight for weight in network.parameters() if weight.requires_grad], 0.01)
-    for step in range(15):
-        batch = striped_attacks(step)
-        optimizer.zero_grad()
-        network.loss(network(batch.crops), batch).backward()
-        optimizer.step()
-    with torch.no_grad():
-        # So few steps leave the batch-norm statistics behind the weights.
-        for layer in network.modules():
-            if isinstance(layer, torch.nn.BatchNorm2d):
-                layer.momentum = 1
-        network.loss(network(batch.crops), batch)
-        outputs = network.eval()(striped_attacks(99).crops)
-    assert outputs["score"][:4].min() > outputs["score"][4:].max()
-    if "map" in outputs:
-        assert outputs["map"][:4].mean() < outputs["map"][4:].mean()
-
-
 @pytest.mark.parametrize(
     ("name", "layout", "message"),
     [

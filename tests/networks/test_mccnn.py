@@ -2,7 +2,8 @@ import math
 
 import pytest
 import torch
-from tiny_networks import FOUR_CHANNELS, RGB, make_batch, make_task
+from tiny_networks import FOUR_CHANNELS, RGB, has_gradient, make_batch, make_task
+from tiny_recipes import tiny_weights
 from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -107,7 +108,38 @@ def test_kept_frozen_features_give_the_same_embedding(planes, tiny):
 def test_red_green_and_blue_are_three_adapted_streams(tiny):
     network = build_network({"name": "mccnn", **tiny}, make_task(RGB))
     assert [next(unit.parameters()).requires_grad for unit in network.units] == [True] * 3
-    assert not hasattr(network, "frozen_features")
+    assert network.frozen_features is None
+
+
+@pytest.fixture
+def on_transformer(weights_folder):
+    task = make_task(("depth", *RGB, "thermal"))
+    table = {"name": "mccnn", "streams": "channels", "frozen_planes": RGB, "backbone": "test_vit"}
+    return build_network(table | {"weights": tiny_weights("test_vit", weights_folder)}, task), make_batch(task)
+
+
+def test_on_a_transformer_each_channel_has_its_own_patch_embedding(on_transformer):
+    network, batch = on_transformer
+    network.loss(network(batch.crops), batch).backward()
+    assert [has_gradient(unit) for unit in network.units] == [True, False, True]
+    assert not has_gradient(network.shared)
+
+
+@pytest.mark.parametrize("plane", range(5))
+def test_every_plane_counts(on_transformer, plane):
+    network, batch = on_transformer
+    changed = batch.crops.clone()
+    changed[:, :, plane] = 0
+    assert not torch.allclose(network.eval()(changed)["embedding"], network(batch.crops)["embedding"])
+
+
+def test_holding_the_units_changes_no_output(on_transformer):
+    network, batch = on_transformer
+    expected = network.eval()(batch.crops)["embedding"]
+    for adapting in (False, True):
+        network.adapt(adapting)
+        assert network.reads_crops == adapting
+        torch.testing.assert_close(network(batch.crops, network.frozen_features(batch.crops))["embedding"], expected)
 
 
 def test_the_loss_mixes_its_two_terms_by_equation_8(tiny):

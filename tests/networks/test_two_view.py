@@ -3,9 +3,11 @@ import math
 import numpy as np
 import pytest
 import torch
+from tiny_recipes import tiny_weights
 
 from facepad import InputError
 from facepad.networks import Targets, Task, build_network
+from facepad.training.norm_statistics import with_shared_statistics
 
 CROPS = torch.rand(4, 2, 3, 64, 64, generator=torch.Generator().manual_seed(0))
 
@@ -46,8 +48,14 @@ def test_a_view_that_errs_is_not_excused_by_the_other():
     assert "attack_scores" not in network(CROPS)
 
 
-def test_frozen_modules_keep_their_weights_and_statistics():
-    network = two_view(frozen=["conv_stem", "bn1"]).train()
+@pytest.fixture
+def pretrained(weights_folder):
+    return {"from_scratch": False, "weights": tiny_weights("test_efficientnet", weights_folder)}
+
+
+@pytest.mark.parametrize("converted", [lambda network: network, with_shared_statistics], ids=["one", "several GPUs"])
+def test_frozen_modules_keep_their_weights_and_statistics(pretrained, converted):
+    network = converted(two_view(frozen=["conv_stem", "bn1"], **pretrained)).train()
     torch.nn.init.normal_(network.branch.linear.weight)
     before = {name: value.clone() for name, value in network.state_dict().items()}
     network.loss(network(CROPS), Targets(torch.tensor([1.0, 0, 0, 1]), torch.tensor([-1, 0, 1, -1]), CROPS)).backward()
@@ -57,6 +65,12 @@ def test_frozen_modules_keep_their_weights_and_statistics():
     assert [name for name in changed if "model.blocks.0" in name and name.endswith("running_mean")]
 
 
-def test_a_frozen_module_that_the_backbone_lacks_is_named():
+def test_from_scratch_no_random_layer_is_frozen():
+    network = two_view(frozen=["conv_stem", "bn1"], frozen_stages=2).train()
+    assert all(weight.requires_grad for weight in network.parameters())
+    assert all(module.training for module in network.modules())
+
+
+def test_a_frozen_module_that_the_backbone_lacks_is_named(pretrained):
     with pytest.raises(InputError, match=r"network\.frozen.*layer1"):
-        two_view(frozen=["layer1"])
+        two_view(frozen=["layer1"], **pretrained)

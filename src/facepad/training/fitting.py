@@ -28,7 +28,6 @@ logger = logging.getLogger(__name__)
 
 WARM_UP_SHARE = 0.05
 MOST_LOADERS = 12
-BATCHES_FOR_STATISTICS = 20
 
 
 class Trainer:
@@ -112,9 +111,10 @@ class Trainer:
             self.accelerator.backward(loss)
             self.optimizer.step()
             total += loss.detach()
-        # Whole batches, so that every process ends with the same statistics.
+        # A fifth of the epoch, within bounds. The batches are whole, so that all processes get the same statistics.
+        sample = draws[: min(max(self.steps // 5, 4), 20)]
         with recompute_statistics(self.objective) as needed, self._autocast():
-            for batch in self._batches(self.train, draws[:BATCHES_FOR_STATISTICS]) if needed else ():
+            for batch in self._batches(self.train, sample) if needed else ():
                 self.objective(batch, self._frozen_train)
         return float(self.accelerator.reduce(total, "mean")) / self.steps
 

@@ -78,8 +78,8 @@ def _extractor(recipe: Recipe, network: Stage | None) -> tuple[Extractor, str | 
     if network is None:
         assert recipe.descriptor is not None
         return partial(describe, recipe.descriptor.name), key_of(recipe.descriptor.name, code_digest("descriptors"))
-    if network.embed:
-        return network.embed, None
+    if outputs_of := network.outputs_of:
+        return lambda crops: outputs_of(crops)["embedding"], None
     graph = network.graph.SerializeToString()
     session = open_session(graph, threads=1)
     key = hashlib.sha256(graph).hexdigest() if network.is_fixed else None

@@ -53,18 +53,18 @@ def train_network(network: Any, prepared: Prepared, recipe: Recipe, seed: int) -
     return notes
 
 
-def embedder(network: Any, prepared: Prepared) -> Callable[[np.ndarray], np.ndarray] | None:
-    """From crops to the embedding by way of kept features, if they are all that the network reads."""
-    if getattr(network, "reads_crops", True):
-        return None
+def kept_outputs(network: Any, prepared: Prepared) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
+    """From crops to the outputs of a network that reads nothing but frozen features, by way of the cache."""
     # In training's layout, since another rounds differently and so would not find its features.
-    store = FeatureStore(network.eval().to(memory_format=torch.channels_last), prepared.cropping.shape, torch.device("cpu"))
+    network.eval().to(memory_format=torch.channels_last)
+    store = FeatureStore(network, prepared.cropping.shape, torch.device("cpu"))
 
     @torch.no_grad()
-    def embed(crops: np.ndarray) -> np.ndarray:
-        return network(torch.from_numpy(crops), torch.from_numpy(store(crops)))["embedding"].numpy()
+    def outputs_of(crops: np.ndarray) -> dict[str, np.ndarray]:
+        outputs = network(torch.from_numpy(crops), torch.from_numpy(store(crops)))
+        return {name: value.numpy() for name, value in outputs.items()}
 
-    return embed
+    return outputs_of
 
 
 def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
@@ -90,7 +90,7 @@ def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
     return Stage(
         graph,
         is_fixed=not learns,
-        embed=embedder(network, prepared) if recipe.head else None,
+        outputs_of=None if getattr(network, "reads_crops", True) else kept_outputs(network, prepared),
         families=prepared.families if "attack_scores" in outputs else (),
         maps=tuple(EvidenceMap(name=name, view=view) for name, view in zip(names, views, strict=True)),
         notes=(*notes, *getattr(network, "notes", ())),

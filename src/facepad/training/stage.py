@@ -17,8 +17,8 @@ class Stage:
     graph: onnx.ModelProto
     is_fixed: bool = False
     """It owes nothing to the training data, so what it computes can be kept for other runs."""
-    embed: Callable[[np.ndarray], np.ndarray] | None = None
-    """A quicker way than the graph from crops to its embedding."""
+    outputs_of: Callable[[np.ndarray], dict[str, np.ndarray]] | None = None
+    """A quicker way than the graph from crops to its outputs."""
     families: tuple[str, ...] = ()
     maps: tuple[EvidenceMap, ...] = ()
     notes: tuple[str, ...] = ()
