@@ -33,12 +33,12 @@ def test_a_single_plane_is_read_as_a_gray_picture(tiny):
     torch.testing.assert_close(on_gray(gray), on_color(gray.expand(-1, 3, -1, -1)), atol=1e-4, rtol=1e-4)
 
 
-def test_a_transformer_takes_the_crops_size_but_cannot_be_cut(tmp_path):
+def test_a_transformer_takes_the_crops_size_but_deeppixbis_cannot_cut_it(tmp_path):
     source = {"backbone": "test_vit", "weights": tiny_weights("test_vit", tmp_path)}
     task = make_task(size=48)
     assert build_network({"name": "classifier", **source}, task)(make_batch(task).crops)["map"].shape == (6, 1, 3, 3)
     with pytest.raises(InputError, match="cannot cut"):
-        build_network({"name": "mccnn", **source}, task)
+        build_network({"name": "deeppixbis", **source}, task)
 
 
 @pytest.mark.parametrize("name", ["frozen", "mccnn"])

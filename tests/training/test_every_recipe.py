@@ -23,8 +23,8 @@ print(json.dumps({name: facepad.load(model).check(file).to_dict() for name, (mod
 
 def striped_captures(folder, subjects):
     """An easy task: attacks are blue, and striped one way for prints and the other way for replays."""
-    rows, columns = np.indices((*live().shape[:2], 1))[:2] // 4 % 2
-    pictures = {"bona_fide": live(), "print": screen() * (1 - 0.25 * rows), "replay": screen() * (1 - 0.25 * columns)}
+    rows, columns = np.indices((*live().shape[:2], 1))[:2] // 2 % 2
+    pictures = {"bona_fide": live(), "print": screen() * (1 - 0.12 * rows), "replay": screen() * (1 - 0.12 * columns)}
     for subject, (label, picture) in product(subjects, pictures.items()):
         noise = np.random.default_rng(subject)
         (folder / label / f"s{subject}").mkdir(parents=True)

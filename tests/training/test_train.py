@@ -126,7 +126,7 @@ def test_videos_train_the_pulse_branch_with_real_depth_that_checks_do_not_need(t
         )
 
     samples = [sample(number, screen() if number % 2 else live(), not number % 2) for number in range(4)]
-    model = train(tiny("auxiliary"), Split(samples[:2], samples[2:], [], ""))
+    model = train(tiny("auxiliary", "crop.size=48"), Split(samples[:2], samples[2:], [], ""))
     assert (model.card.cropping.channels, model.card.cropping.clip) == (("color",), 5)
     assert any("from the depth channel" in note for note in model.card.notes)
     assert model.check(samples[0].files["color"]).score is not None

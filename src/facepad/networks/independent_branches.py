@@ -72,7 +72,7 @@ class IndependentBranches(nn.Module):
         losses, attack = [], 1 - targets.bona_fide
         for index, branch in enumerate(self.branches):
             rows = _rows_of(index // self.candidate_count, targets)
-            if outputs:
+            if not self.training:
                 logits = outputs["candidate_logits"][rows, index]
             else:
                 # Batch norm cannot learn from one sample. An empty batch still runs, to keep processes in step.
