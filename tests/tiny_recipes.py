@@ -43,7 +43,7 @@ def tiny_weights(backbone, folder):
 def tiny_changes(recipe_name, folder):
     """Dotted keys and their values."""
     if recipe_name not in NETWORK_RECIPES:
-        return {}
+        return {"branches.generated": 50} if recipe_name == "branches" else {}
     recipe = NETWORK_RECIPES[recipe_name]
     network = recipe["network"]["name"]
     changes = {"training.epochs": 2, "training.steps_per_epoch": 2, "training.batch_size": 8}

@@ -1,10 +1,11 @@
 """Write the manifests that the specs in this folder read: python manifests.py DATA OUTPUT.
 
-DATA holds the folders captures, cameras, crowd and phones, each with a manifest.csv and a peers.csv.
+DATA holds the folders captures, cameras, crowd and phones, each with a manifest.csv and a peers.csv, and depth.
 """
 
 import csv
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 COLUMNS = ("path", "label", "attack_type", "subject", "source", "part", "minifasnet_score")
@@ -23,9 +24,9 @@ def rows_of(folder: Path) -> list[Row]:
     return [row | {"path": str(folder / row["path"]), "part": folder.name} for row in single]
 
 
-def write(file: Path, rows: list[Row]) -> None:
+def write(file: Path, rows: list[Row], columns: Sequence[str] = COLUMNS) -> None:
     with file.open("w", newline="") as output:
-        writer = csv.DictWriter(output, COLUMNS, extrasaction="ignore")
+        writer = csv.DictWriter(output, columns, extrasaction="ignore")
         writer.writeheader()
         writer.writerows(rows)
 
@@ -36,9 +37,15 @@ def main(data: Path, output: Path) -> None:
     tuning = sorted(folder.name for folder in (data / "cameras").iterdir() if folder.is_dir())[::2]
     halves = [row | {"part": "tuning" if row["source"] in tuning else "test"} for row in cameras]
     whole_scenes = [row for row in halves if not row["source"].startswith("crops-")]
-    write(output / "cameras.csv", rows_of(data / "captures")[::CAPTURES_STEP] + whole_scenes)
+    captures = rows_of(data / "captures")[::CAPTURES_STEP]
+    write(output / "cameras.csv", captures + whole_scenes)
     write(output / "crowd.csv", rows_of(data / "crowd"))
-    write(output / "phones.csv", rows_of(data / "phones"))
+    write(output / "phones.csv", captures + whole_scenes + rows_of(data / "phones"))
+    with (data / "depth/manifest.csv").open() as manifest:
+        crops = [
+            row | {"depth": str(data / "depth" / row["depth"]), "aligned": "yes"} for row in csv.DictReader(manifest)
+        ]
+    write(output / "depth.csv", crops, list(crops[0]))
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from facepad.heads import Examples, fit_head, run_graph
 from facepad.metrics import Rule, Scores, choose_threshold, rates
 from facepad.training.network_stage import kept_outputs, new_network, train_network
 from facepad.training.preparation import prepare
+from facepad.vocabulary import attack_family
 
 
 def measure(run: Run) -> dict[str, Any]:
@@ -60,6 +61,8 @@ def measure(run: Run) -> dict[str, Any]:
     tested = scored(crop_samples(fold.eval, prepared.cropping, detector=recipe.detector))
     measured = rates(tested, choose_threshold(scored(prepared.dev), Rule.parse(recipe.threshold)))
     figures = {name: measured[name] for name in ("eer", "apcer_pooled", "bpcer")}
+    masks = tested.where(tested.bona_fide | (np.vectorize(attack_family)(tested.attack_type) == "mask"))
+    figures["eer_of_masks"] = rates(masks, 0)["eer"]
     return figures | {"type_accuracy": type_accuracy(tested, recipe.families)}
 
 

@@ -51,7 +51,7 @@ class BackboneSettings(PretrainedSettings):
         return self
 
 
-class BranchSettings(BackboneSettings):
+class TrunkSettings(BackboneSettings):
     """For networks that are made of branches."""
 
     frozen_trunk: bool = False

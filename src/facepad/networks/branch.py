@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facepad.networks.backbones import Backbone, BackboneSettings, BranchSettings, probe
+from facepad.networks.backbones import Backbone, BackboneSettings, TrunkSettings, probe
 from facepad.networks.task import Task
 
 
@@ -34,7 +34,7 @@ class Branch(nn.Module):
 
     @classmethod
     def on_backbone(cls, settings: BackboneSettings, task: Task, outputs: int = 1) -> Self:
-        if isinstance(settings, BranchSettings) and settings.on_frozen_trunk:
+        if isinstance(settings, TrunkSettings) and settings.on_frozen_trunk:
             branch = cls(nn.Identity(), settings.backbone, task, outputs)
             # With more features than examples, training would never undo most of a random start.
             nn.init.zeros_(branch.linear.weight)

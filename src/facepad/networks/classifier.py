@@ -2,13 +2,13 @@
 
 from torch import Tensor, nn
 
-from facepad.networks.backbones import BranchSettings
+from facepad.networks.backbones import TrunkSettings
 from facepad.networks.branch import Branch, label_maps
 from facepad.networks.losses import cross_entropy
 from facepad.networks.task import Targets, Task
 from facepad.vocabulary import ATTACK
 
-Settings = BranchSettings
+Settings = TrunkSettings
 
 
 class BinaryClassifier(nn.Module):

@@ -8,7 +8,7 @@ from pydantic import model_validator
 from sklearn.metrics import roc_curve
 from torch import Tensor, nn
 
-from facepad.networks.backbones import BackboneSettings, BranchSettings
+from facepad.networks.backbones import BackboneSettings, TrunkSettings
 from facepad.networks.branch import Branch, label_maps, licences_of, run_branches
 from facepad.networks.losses import cross_entropy
 from facepad.networks.task import Targets, Task
@@ -16,7 +16,7 @@ from facepad.networks.task import Targets, Task
 _JOINS: dict[str, Callable[[Tensor, int], Tensor]] = {"maximum": torch.amax, "mean": torch.mean}
 
 
-class Settings(BranchSettings):
+class Settings(TrunkSettings):
     candidates: tuple[BackboneSettings, ...] = ()
     joining: Literal["maximum", "mean", "best"] = "best"
 

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facepad.networks.backbones import BackboneSettings, BranchSettings
+from facepad.networks.backbones import BackboneSettings, TrunkSettings
 from facepad.networks.blocks import standardizer
 from facepad.networks.branch import Branch, label_maps, licences_of, run_branches
 from facepad.networks.losses import cross_entropy, masked_mean
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 Weight = Annotated[float, Field(ge=0)]
 
 
-class Settings(BranchSettings, OneClassSettings):
+class Settings(TrunkSettings, OneClassSettings):
     shared_trunk: bool = False
     branches: dict[str, BackboneSettings] = Field(default_factory=dict)
     branch_weight: Weight = 0.33
