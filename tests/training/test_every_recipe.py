@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -16,8 +17,7 @@ CHECK_WITHOUT_TORCH = """
 import json, sys
 sys.modules["torch"] = None
 import facepad
-jobs = json.load(sys.stdin)
-print(json.dumps({name: facepad.load(model).check(file).to_dict() for name, (model, file) in jobs.items()}))
+print(json.dumps(facepad.load(sys.argv[1]).check(sys.argv[2]).to_dict()))
 """
 
 
@@ -41,43 +41,41 @@ def strangers(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, weights_folder):
-    """For each recipe: its model, a dev sample, and what a process without torch says of the saved file."""
-    folder = tmp_path_factory.mktemp("models")
+    """Gives the model of a recipe, which is trained when it is first asked for."""
     split = split_samples(striped_captures(tmp_path_factory.mktemp("striped"), range(10)))
-    sample = next(sample for sample in split.dev if sample.bona_fide)
-    models, jobs = {}, {}
-    for name in recipe_names():
+
+    @cache
+    def model_of(name):
         longer = ["training.steps_per_epoch=15"] if name in NETWORK_RECIPES else []
-        model = train(load_recipe(name, [*tiny_settings(name, weights_folder), *longer]), split)
-        model.save(folder / f"{name}.onnx")
-        models[name] = model, sample
-        jobs[name] = str(folder / f"{name}.onnx"), sample.name
-    done = subprocess.run(
-        [sys.executable, "-c", CHECK_WITHOUT_TORCH], input=json.dumps(jobs), capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stderr
-    return {name: (*models[name], result) for name, result in json.loads(done.stdout).items()}
+        if name in ("auxiliary", "deep-tree"):
+            # They start from random weights, and their maps have an eighth of the crop's side.
+            longer = ["training.steps_per_epoch=40", "crop.size=32", "network.width=4"]
+        return train(load_recipe(name, [*tiny_settings(name, weights_folder), *longer]), split)
+
+    return model_of
 
 
 @pytest.mark.parametrize("name", recipe_names())
-def test_a_recipe_trains_saves_loads_without_torch_and_scores(trained, name):
-    model, sample, result = trained[name]
+def test_a_recipe_trains_saves_loads_without_torch_and_scores(trained, strangers, name, tmp_path):
+    model, picture = trained(name), strangers[0].name
+    model.save(file := tmp_path / "model.onnx")
+    result = json.loads(subprocess.check_output([sys.executable, "-c", CHECK_WITHOUT_TORCH, file, picture]))
     assert model.card.recipe_name == name
-    assert result["score"] == pytest.approx(model.check(sample.files, aligned=sample.aligned).score, rel=1e-4, abs=1e-5)
+    assert result["score"] == pytest.approx(model.check(picture).score, rel=1e-4, abs=1e-5)
     assert result["verdict"] == ("bona_fide" if result["score"] >= model.card.threshold else "attack")
 
 
 @pytest.mark.parametrize("name", ["fast", "mixnet-fast", "mixnet-resnet50", "independent-branches"])
-def test_branches_come_from_the_data(trained, name):
-    model, _, result = trained[name]
-    assert list(result["attack_scores"]) == ["print", "replay"]
+def test_branches_come_from_the_data(trained, strangers, name):
+    model = trained(name)
+    assert list(model.check(strangers[0].name).attack_scores) == ["print", "replay"]
     assert {evidence.name for evidence in model.card.maps} == {"print", "replay"}
 
 
 @pytest.mark.parametrize("name", recipe_names())
 def test_a_recipe_learns_an_easy_task(trained, strangers, name):
     """A model at chance puts these 16 captures in the right order once in 12,870 tries."""
-    model = trained[name][0]
+    model = trained(name)
     results = [(sample.bona_fide, model.check(sample.name)) for sample in strangers]
     live_scores, attack_scores = ([result.score for is_live, result in results if is_live == side] for side in (1, 0))
     assert min(live_scores) > max(attack_scores)
@@ -87,7 +85,7 @@ def test_a_recipe_learns_an_easy_task(trained, strangers, name):
 
 @pytest.mark.parametrize("name", ["resnet50", "mixnet-fast", "mixnet-resnet50", "independent-branches", "deeppixbis"])
 def test_maps_rise_with_the_evidence_of_an_attack(trained, strangers, name):
-    model, evidence = trained[name][0], {True: [], False: []}
+    model, evidence = trained(name), {True: [], False: []}
     for sample in strangers:
         crops = next(model.crop(sample.files)[1]).pixels[None]
         evidence[sample.bona_fide].append(model.infer(crops, ["map"])["map"].mean())
@@ -118,8 +116,8 @@ def test_a_model_of_simulated_data_says_so_and_has_its_four_channels(tmp_path, w
     assert card.cropping.channels == ("color", "depth", "infrared", "thermal") and card.training_data.simulated
 
 
-def test_a_joined_model_scores_the_lower_of_branches_and_one_class(trained):
-    model, sample, _ = trained["mixnet-oneclass"]
+def test_a_joined_model_scores_the_lower_of_branches_and_one_class(trained, strangers):
+    model, sample = trained("mixnet-oneclass"), strangers[0]
     _, crops = model.crop(sample.files, aligned=sample.aligned)
     outputs = model.infer(next(crops).pixels[None], ["score", "one_class_score"])
     assert 0 <= outputs["score"] <= outputs["one_class_score"] <= 1
