@@ -1,7 +1,6 @@
 """Training, against the bare passes that it cannot avoid."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import torch
 from inputs import Inputs
@@ -9,7 +8,6 @@ from timing import Row, seconds, side_by_side
 
 from facepad.data import Sample, read_samples, split_samples
 from facepad.data.simulation import simulate
-from facepad.experiments.spec import SPECS
 from facepad.networks import Targets
 from facepad.networks.lightcnn import LIGHTCNN, lightcnn29
 from facepad.training import load_recipe
@@ -19,10 +17,7 @@ from facepad.training.network_stage import new_network
 from facepad.training.preparation import prepare
 
 
-PAPERS = SPECS / "papers"
-
-
-def trainer_for(name: str | Path, samples: list[Sample], changes: dict[str, object]) -> Trainer:
+def trainer_for(name: str, samples: list[Sample], changes: dict[str, object]) -> Trainer:
     recipe = load_recipe(name, changes)
     prepared = prepare(recipe, split_samples(samples))
     return Trainer(new_network(recipe, prepared, seed=0), prepared, recipe, seed=0)
@@ -38,7 +33,7 @@ def second_epoch(inputs: Inputs) -> Iterator[Row]:
     ]
     for name, changes in [
         ("fast", {"training.steps_per_epoch": 20}),
-        (PAPERS / "densenet121.toml", {"crop.size": 112}),
+        ("papers/densenet121", {"crop.size": 112}),
     ]:
         trainer = trainer_for(name, samples, changes)
         size = trainer.settings.batch_size
@@ -56,7 +51,7 @@ def second_epoch(inputs: Inputs) -> Iterator[Row]:
                 loss.backward()
 
         ours, theirs = side_by_side(epoch, bare, 3)
-        yield Row(f"A second epoch of `{Path(name).stem}`", ours, "forward and backward alone", theirs, 1.25)
+        yield Row(f"A second epoch of `{name}`", ours, "forward and backward alone", theirs, 1.25)
 
 
 def mccnn(inputs: Inputs) -> Iterator[Row]:
@@ -66,7 +61,7 @@ def mccnn(inputs: Inputs) -> Iterator[Row]:
     samples = read_samples(simulate(inputs.scratch / "simulated", subjects=2, captures=4))
     changes = {"network.backbone": LIGHTCNN, "network.weights": str(weights), "training.batch_size": 8}
     trainer = trainer_for(
-        PAPERS / "mccnn-bce.toml", samples, changes | {"training.mixed_precision": False, "training.augment": "none"}
+        "papers/mccnn-bce", samples, changes | {"training.mixed_precision": False, "training.augment": "none"}
     )
     trainer.run_epoch(1)
     ours = seconds(trainer.run_epoch, 2)

@@ -18,14 +18,13 @@ import psutil
 from facepad.data import Sample, read_samples, split_samples, write_manifest
 from facepad.data.crops import crop_samples
 from facepad.data.simulation import simulate
-from facepad.experiments.spec import SPECS
 from facepad.training import load_recipe, train
 from facepad.training.preparation import resolve_cropping
 
 ALLOWED_GROWTH = 0.25
 # Whole crops in every channel, so that keeping them in memory would show, before a network that is quick to train.
 RECIPE = load_recipe(
-    SPECS / "papers/mc-resnetpad.toml",
+    "papers/mc-resnetpad",
     ["crop.size=128", "network.width=1", "training.epochs=1", "training.batch_size=8"],
 )
 

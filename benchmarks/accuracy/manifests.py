@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 COLUMNS = ("path", "label", "attack_type", "subject", "source", "part", "minifasnet_score")
-CAPTURES_STEP = 3
-"""Neighbouring captures are near-duplicates, so one in three is used."""
+STEP = 3
+"""Neighbouring frames of captures and depth are near-duplicates, so one in three is used."""
 
 Row = dict[str, str]
 
@@ -37,7 +37,7 @@ def main(data: Path, output: Path) -> None:
     tuning = sorted(folder.name for folder in (data / "cameras").iterdir() if folder.is_dir())[::2]
     halves = [row | {"part": "tuning" if row["source"] in tuning else "test"} for row in cameras]
     whole_scenes = [row for row in halves if not row["source"].startswith("crops-")]
-    captures = rows_of(data / "captures")[::CAPTURES_STEP]
+    captures = rows_of(data / "captures")[::STEP]
     write(output / "cameras.csv", captures + whole_scenes)
     write(output / "crowd.csv", rows_of(data / "crowd"))
     write(output / "phones.csv", captures + whole_scenes + rows_of(data / "phones"))
@@ -45,7 +45,7 @@ def main(data: Path, output: Path) -> None:
         crops = [
             row | {"depth": str(data / "depth" / row["depth"]), "aligned": "yes"} for row in csv.DictReader(manifest)
         ]
-    write(output / "depth.csv", crops, list(crops[0]))
+    write(output / "depth.csv", crops[::STEP], list(crops[0]))
 
 
 if __name__ == "__main__":

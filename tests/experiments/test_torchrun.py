@@ -13,13 +13,12 @@ import torch
 import facepad
 from facepad.cli import main
 from facepad.data import read_samples, split_samples
-from facepad.experiments.spec import SPECS
 from facepad.training import load_recipe
 from facepad.training.fitting import Trainer
-from facepad.training.network_stage import new_network
+from facepad.training.network_stage import new_network, train_network
 from facepad.training.preparation import prepare
 
-RECIPE = str(SPECS / "papers/mccnn-occl-gmm.toml")
+RECIPE = "papers/mccnn-occl-gmm"
 CENTER = "one_class_loss.running.value"
 
 
@@ -49,6 +48,9 @@ def train_all(manifest, folder, name):
             network.standardize = torch.nn.Identity()
         Trainer(network, prepared, recipe, 0).fit()
         weights[variant] = network.state_dict()
+    network = new_network(recipe, prepared, 0)
+    train_network(network, prepared, load_recipe(RECIPE, [*settings(folder), "training.tuning_steps=2"]), 0)
+    weights["tuned last"] = network.state_dict()
     torch.save(weights, folder / f"{name}.pt")
     options = [part for setting in settings(folder) for part in ("--set", setting)]
     with pytest.raises(SystemExit, match="0"):
@@ -85,6 +87,7 @@ def test_two_processes_match_one(trained, manifest, tmp_path):
         assert torch.equal(flat(first[variant]), flat(second[variant]))
         assert torch.equal(first[variant][CENTER], second[variant][CENTER])
         assert (first[variant][CENTER] - alone[variant][CENTER]).abs().max() < tolerance
+    assert torch.equal(flat(first["tuned last"]), flat(second["tuned last"]))
     moved = (flat(alone["plain"]) - flat(alone["start"])).norm()
     assert (flat(first["plain"]) - flat(alone["plain"])).norm() < 1e-3 * moved
 

@@ -1,4 +1,4 @@
-"""The multi-channel CNN of George and Marcel (2020): a stream for each channel, of which only the first layers adapt."""
+"""The multi-channel CNN of George and Marcel (2020): a stream for each channel, whose first layers alone adapt."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
