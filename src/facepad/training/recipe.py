@@ -102,7 +102,8 @@ def recipe_names() -> list[str]:
 
 
 def recipe_file(name_or_file: str | Path) -> Path:
-    file = RECIPES / f"{name_or_file}.toml" if name_or_file in recipe_names() else Path(name_or_file)
+    shipped = [*recipe_names(), *(f"papers/{file.stem}" for file in RECIPES.glob("papers/*.toml"))]
+    file = RECIPES / f"{name_or_file}.toml" if name_or_file in shipped else Path(name_or_file)
     if not file.is_file():
         raise InputError(f"{name_or_file}: neither a file nor one of the recipes: {', '.join(recipe_names())}.")
     return file
