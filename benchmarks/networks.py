@@ -16,8 +16,8 @@ from facepad.faces import Cropping, aligned_landmarks
 from facepad.inference import open_session
 from facepad.networks import Task, build_network
 from facepad.networks.lightcnn import LIGHTCNN, lightcnn29
-from facepad.training.network_stage import export_network
 from facepad.training.batches import network_input
+from facepad.training.network_stage import export_network
 
 Pair = tuple[Callable[[], object], Callable[[], object]]
 

@@ -1,7 +1,7 @@
 """Run a spec of recipes with a frozen trunk over many seeds: python seeds.py SPEC MANIFEST [KEY=VALUE ...].
 
-It trains as `facepad experiment` does, but scores from the trunk's kept features in place of the exported model, so that
-each picture passes through the trunk once and not once for each run. It prints a line of JSON for each run.
+It trains as `facepad experiment` does, but scores from the trunk's kept features in place of the exported model, so
+that each picture passes through the trunk once and not once for each run. It prints a line of JSON for each run.
 """
 
 import json
@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 
 from facepad.data import Split, read_samples
 from facepad.data.crops import CroppedSample, crop_samples
