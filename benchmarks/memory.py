@@ -24,7 +24,7 @@ from facepad.training.preparation import resolve_cropping
 ALLOWED_GROWTH = 0.25
 # Whole crops in every channel, so that keeping them in memory would show, before a network that is quick to train.
 RECIPE = load_recipe(
-    "papers/mc-resnetpad",
+    "mc-resnetpad",
     ["crop.size=128", "network.width=1", "training.epochs=1", "training.batch_size=8"],
 )
 

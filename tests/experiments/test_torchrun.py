@@ -29,8 +29,9 @@ def settings(folder):
         "network.backbone=test_resnet",
         f"network.weights='{folder / 'test_resnet.safetensors'}'",
         "network.dropout=0",
-        "training.epochs=2",
-        "training.steps_per_epoch=5",
+        # One epoch, since a near tie on dev could make the two runs keep different ones.
+        "training.epochs=1",
+        "training.steps_per_epoch=10",
         "training.batch_size=32",
         "training.mixed_precision=false",
         "head.components=1",
@@ -49,7 +50,9 @@ def train_all(manifest, folder, name):
         Trainer(network, prepared, recipe, 0).fit()
         weights[variant] = network.state_dict()
     network = new_network(recipe, prepared, 0)
-    train_network(network, prepared, load_recipe(RECIPE, [*settings(folder), "training.tuning_steps=2"]), 0)
+    train_network(
+        network, prepared, load_recipe(RECIPE, [*settings(folder), "training.epochs=2", "training.tuning_steps=2"]), 0
+    )
     weights["tuned last"] = network.state_dict()
     torch.save(weights, folder / f"{name}.pt")
     options = [part for setting in settings(folder) for part in ("--set", setting)]
