@@ -75,7 +75,8 @@ def main(arguments: list[str] | None = None) -> None:
     command = next(iter(sys.argv[1:] if arguments is None else arguments), None)
     prepare_terminal()
     # Collecting the libraries' objects on the way out took a fifth of the time of checking one picture.
-    atexit.register(gc.freeze)
+    # Triton, which training loads, would list its uncollected objects as leaks.
+    atexit.register(lambda: None if "triton" in sys.modules else gc.freeze())
     try:
         with signals_as_exits(), own_scratch():
             # Typer expands wildcards on Windows, but only when it reads the command line itself.
