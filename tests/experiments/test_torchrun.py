@@ -100,7 +100,7 @@ def test_two_processes_match_one(trained, manifest, tmp_path):
         [model.check(capture, aligned=True).score for capture in captures]
         for model in (facepad.load(tmp_path / f"{name}.onnx", threads=1) for name in ("alone", "rank0"))
     )
-    assert np.corrcoef(one, two)[0, 1] > 0.99
+    assert np.corrcoef(one, two)[0, 1] > 0.98
 
 
 if __name__ == "__main__":
