@@ -98,7 +98,7 @@ def test_bona_fide_captures_alone_train_a_one_class_recipe_and_no_other(tinted, 
     model = train(tiny("one-class"), split)
     assert model.check(SCREEN).verdict == "attack"
     assert model.card.tested_attack_types == ()
-    with pytest.raises(InputError, match="one-class"):
+    with pytest.raises(InputError, match="bona fide captures alone"):
         train(tiny("resnet50"), split)
 
 
