@@ -11,10 +11,9 @@ from facepad.data.simulation import simulate
 from facepad.networks import Targets
 from facepad.networks.lightcnn import LIGHTCNN, lightcnn29
 from facepad.training import load_recipe
-from facepad.training.batches import collate
+from facepad.training.batches import collate, network_input
 from facepad.training.fitting import Trainer
 from facepad.training.network_stage import new_network
-from facepad.training.objective import FrozenFeatures, network_input
 from facepad.training.preparation import prepare
 
 
@@ -32,7 +31,10 @@ def second_epoch(inputs: Inputs) -> Iterator[Row]:
         Sample({"color": file}, bool(number % 2), "" if number % 2 else "replay")
         for number, file in enumerate(inputs.faces)
     ]
-    for name, changes in [("fast", {"training.steps_per_epoch": 20}), ("densenet121", {"crop.size": 112})]:
+    for name, changes in [
+        ("fast", {"training.steps_per_epoch": 20}),
+        ("papers/densenet121", {"crop.size": 112}),
+    ]:
         trainer = trainer_for(name, samples, changes)
         size = trainer.settings.batch_size
         batch = collate([trainer.train[number % len(trainer.train), None] for number in range(size)])
@@ -45,7 +47,7 @@ def second_epoch(inputs: Inputs) -> Iterator[Row]:
             trainer.objective.train()
             for _ in range(trainer.steps):
                 with trainer._autocast():
-                    loss = trainer.objective(batch, FrozenFeatures(0))
+                    loss = trainer.objective(batch, None)
                 loss.backward()
 
         ours, theirs = side_by_side(epoch, bare, 3)
@@ -59,7 +61,7 @@ def mccnn(inputs: Inputs) -> Iterator[Row]:
     samples = read_samples(simulate(inputs.scratch / "simulated", subjects=2, captures=4))
     changes = {"network.backbone": LIGHTCNN, "network.weights": str(weights), "training.batch_size": 8}
     trainer = trainer_for(
-        "mccnn-bce", samples, changes | {"training.mixed_precision": False, "training.augment": "none"}
+        "papers/mccnn-bce", samples, changes | {"training.mixed_precision": False, "training.augment": "none"}
     )
     trainer.run_epoch(1)
     ours = seconds(trainer.run_epoch, 2)

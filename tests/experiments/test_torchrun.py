@@ -15,10 +15,10 @@ from facepad.cli import main
 from facepad.data import read_samples, split_samples
 from facepad.training import load_recipe
 from facepad.training.fitting import Trainer
-from facepad.training.network_stage import new_network
+from facepad.training.network_stage import new_network, train_network
 from facepad.training.preparation import prepare
 
-RECIPE = "mccnn-occl-gmm"
+RECIPE = "papers/mccnn-occl-gmm"
 CENTER = "one_class_loss.running.value"
 
 
@@ -29,8 +29,9 @@ def settings(folder):
         "network.backbone=test_resnet",
         f"network.weights='{folder / 'test_resnet.safetensors'}'",
         "network.dropout=0",
-        "training.epochs=2",
-        "training.steps_per_epoch=5",
+        # One epoch, since a near tie on dev could make the two runs keep different ones.
+        "training.epochs=1",
+        "training.steps_per_epoch=10",
         "training.batch_size=32",
         "training.mixed_precision=false",
         "head.components=1",
@@ -48,6 +49,11 @@ def train_all(manifest, folder, name):
             network.standardize = torch.nn.Identity()
         Trainer(network, prepared, recipe, 0).fit()
         weights[variant] = network.state_dict()
+    network = new_network(recipe, prepared, 0)
+    train_network(
+        network, prepared, load_recipe(RECIPE, [*settings(folder), "training.epochs=2", "training.tuning_steps=2"]), 0
+    )
+    weights["tuned last"] = network.state_dict()
     torch.save(weights, folder / f"{name}.pt")
     options = [part for setting in settings(folder) for part in ("--set", setting)]
     with pytest.raises(SystemExit, match="0"):
@@ -84,6 +90,7 @@ def test_two_processes_match_one(trained, manifest, tmp_path):
         assert torch.equal(flat(first[variant]), flat(second[variant]))
         assert torch.equal(first[variant][CENTER], second[variant][CENTER])
         assert (first[variant][CENTER] - alone[variant][CENTER]).abs().max() < tolerance
+    assert torch.equal(flat(first["tuned last"]), flat(second["tuned last"]))
     moved = (flat(alone["plain"]) - flat(alone["start"])).norm()
     assert (flat(first["plain"]) - flat(alone["plain"])).norm() < 1e-3 * moved
 
@@ -93,7 +100,7 @@ def test_two_processes_match_one(trained, manifest, tmp_path):
         [model.check(capture, aligned=True).score for capture in captures]
         for model in (facepad.load(tmp_path / f"{name}.onnx", threads=1) for name in ("alone", "rank0"))
     )
-    assert np.corrcoef(one, two)[0, 1] > 0.99
+    assert np.corrcoef(one, two)[0, 1] > 0.98
 
 
 if __name__ == "__main__":

@@ -53,6 +53,9 @@ class TrainingTable(Settings):
     learning_rate: Annotated[float, Field(gt=0)] = 1e-4
     weight_decay: Annotated[float, Field(ge=0)] = 0.0
     schedule: Literal["constant", "cosine"] = "constant"
+    tuning_steps: Annotated[int, Field(ge=0)] = 0
+    """Above 0, a network's adaptable layers are held through the epochs, and then learn for this many steps."""
+    tuning_rate: Annotated[float, Field(gt=0)] = 1e-5
     augment: Literal["none", "flip", "jitter", "capture"] = "flip"
     balance: str = ""
     """Draw both classes equally often, and favour the rare values of this column where the data has it."""
@@ -99,7 +102,8 @@ def recipe_names() -> list[str]:
 
 
 def recipe_file(name_or_file: str | Path) -> Path:
-    file = RECIPES / f"{name_or_file}.toml" if name_or_file in recipe_names() else Path(name_or_file)
+    shipped = [*recipe_names(), *(f"papers/{file.stem}" for file in RECIPES.glob("papers/*.toml"))]
+    file = RECIPES / f"{name_or_file}.toml" if name_or_file in shipped else Path(name_or_file)
     if not file.is_file():
         raise InputError(f"{name_or_file}: neither a file nor one of the recipes: {', '.join(recipe_names())}.")
     return file
