@@ -123,7 +123,10 @@ def test_a_private_model_stays_private_when_it_is_replaced():
 
 @pytest.mark.parametrize(
     ("module", "arguments", "extra"),
-    [("timm", ["train", "captures", "-o", "m.onnx"], "train"), ("python_multipart", ["serve"], "serve")],
+    [
+        ("timm", ["train", "captures", "--recipe", "fast", "-o", "m.onnx"], "train"),
+        ("python_multipart", ["serve"], "serve"),
+    ],
 )
 def test_a_missing_extra_gives_the_command_that_installs_it(run, monkeypatch, module, arguments, extra):
     write_captures(Path("captures"), subjects=2)

@@ -22,8 +22,6 @@ PRODUCT_GAIN, MASK_PRODUCT_GAIN = 0.3, 1.0
 """The products' spread against the features'."""
 MASK_REGULARISATION = 3.0
 """Times the recipe's, since most of the masks are generated."""
-MASK_BIAS = 0.3
-"""Added to the log odds of a mask, since real ones are harder than the generated ones that set the balance."""
 ITERATIONS = 100
 _CURVATURE = 0.03
 """About the mean second derivative of the loss, by which the search is scaled."""
@@ -84,9 +82,8 @@ def fit_branches(examples: Examples, frame_weights: np.ndarray, settings: Branch
     novelty = None
     if settings.novelty_limit:
         novelty = Novelty.fit(examples.features[examples.family == BONA_FIDE], settings.novelty_limit)
-    bias = (bias - usual @ paired + MASK_BIAS * is_mask).astype(np.float32)
     linear, reach = linear * gains[:, None], reach * gains[:, None]
-    return Branches(names, standardizer.mean, linear, reach, square, bias, novelty)
+    return Branches(names, standardizer.mean, linear, reach, square, bias - usual @ paired, novelty)
 
 
 def _minimise(
