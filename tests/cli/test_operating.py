@@ -155,7 +155,7 @@ def test_an_explanation_never_replaces_an_input(run):
     ("arguments", "message"),
     [
         (["train", "captures", "--aligned", "-o", "m.onnx"], "a recipe with one view"),
-        (["train", "captures", "--channels", "gray", "-o", "m.onnx"], "training.augment=jitter"),
+        (["train", "captures", "--recipe", "fast", "--channels", "gray", "-o", "m.onnx"], "training.augment=jitter"),
         (["evaluate", "tint.onnx", "captures", "--detector", "box", "-o", "out"], "needs box"),
         (["evaluate", "depth.onnx", "captures", "-o", "out"], "reads color and depth"),
         (["evaluate", "tint.onnx", "live.jpg", "-o", "out"], "one capture, with no label"),
