@@ -30,7 +30,8 @@ def trainings(monkeypatch):
 
 
 def test_the_table_is_what_the_saved_scores_give(run, spec, manifest, tmp_path, rows):
-    file = spec(TWO_FOLDS + 'columns = ["bpcer", "apcer_by_type", "dev.apcer_pooled", "ms_per_face", "model_mb"]')
+    columns = 'columns = ["bpcer", "apcer_by_type", "dev.apcer_pooled", "ms_per_face", "model_mb"]'
+    file = spec(TWO_FOLDS + 'threshold = "bpcer=0.01"\n' + columns)
     status, output, _ = run("experiment", file, manifest, "-o", tmp_path, "--keep-models")
     assert status == 0
     measured = {"bpcer": [], "apcer_by_type.print": [], "dev.apcer_pooled": [], "model_mb": []}

@@ -71,7 +71,7 @@ def test_a_name_follows_what_decides_the_result_and_nothing_else(spec, manifest,
         name(samples=with_first(bona_fide=False, attack_type="print")),
         name(samples=with_first(aligned=False)),
         name(changes=["head.kernel=linear"]),
-        name(SMALL + 'threshold = "eer"'),
+        name(SMALL + 'threshold = "bpcer=0.01"'),
         name(SMALL + 'threshold_on = "train"'),
         name('recipes = "lbp-svm"\nprotocols = {kind = "grandtest", dev_share = 0.5}'),
     ]
