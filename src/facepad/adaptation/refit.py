@@ -86,10 +86,10 @@ class Refit:
         sizes, mixtures = np.linalg.eigh(features @ directions)
         kept = sizes > 1e-9 * sizes.max()
         basis = directions @ (mixtures[:, kept] / np.sqrt(sizes[kept]))
-        evidence = scale.evidence(measured)
+        evidence, reach = scale.evidence(measured), features @ basis
         needed = (evidence[role == _LIVE].max(axis=0) + (ROOM if len(guards.scores) else UNGUARDED_ROOM)).clip(min=0)
         for stiffness in STIFFNESS * STIFFER ** np.arange(MOST_TRIES):
-            weights = basis @ _best_change(features @ basis, evidence, role, stiffness)
+            weights = basis @ _best_change(reach, evidence, role, stiffness)
             floors = (features[role == _LIVE] @ weights).min(axis=0, initial=0).clip(min=-needed)
             ceilings = (features[role != _LIVE] @ weights).max(axis=0, initial=0).clip(max=LARGEST_SHIFT)
             refit = cls(memory, scale, weights, floors, ceilings, bool(stiffness > STIFFNESS))

@@ -11,6 +11,7 @@ from facepad.evaluation import calibrated_card, card_at, fingerprints_of
 from facepad.faces import detector_kind
 from facepad.metrics import Rule
 from facepad.runtime import Calibration, Card, Model, TrainingData, with_card
+from facepad.runtime.decision import EVEN_ODDS
 from facepad.training.branch_stage import add_branches
 from facepad.training.head_stage import add_head
 from facepad.training.preparation import Prepared, prepare
@@ -19,7 +20,7 @@ from facepad.training.stage import Stage
 from facepad.vocabulary import marks_simulated
 
 CROSS_VALIDATED = "train and dev, each subject left out in turn"
-EVEN_ODDS = Rule("threshold", 0.5)
+AT_EVEN_ODDS = Rule("threshold", EVEN_ODDS)
 """Branches are fitted to be even here. The few people and attacks in a dev split cannot justify `eer` going lower."""
 
 
@@ -55,7 +56,7 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path |
     rule = Rule.parse(recipe.threshold)
     has_floor = recipe.branches and rule.name == "eer"
     if has_floor and all(item.sample.bona_fide for item in prepared.dev):
-        rule = EVEN_ODDS
+        rule = AT_EVEN_ODDS
     if stage.cross_validated:
         card = card_at(card, stage.cross_validated, rule, CROSS_VALIDATED)
         card = card.but(calibration=card.calibration.but(fingerprints=fingerprints_of(prepared.dev)))
@@ -66,8 +67,8 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path |
         samples = [item.sample for item in dev]
         dev = crop_samples(samples, card.cropping, max_frames=card.pooling.max_frames, detector=detector, jobs=jobs)
     card = calibrated_card(model, dev, rule, "the dev split", jobs)
-    if has_floor and card.threshold < EVEN_ODDS.value:
-        card = calibrated_card(model, dev, EVEN_ODDS, "the dev split", jobs)
+    if has_floor and card.threshold < EVEN_ODDS:
+        card = calibrated_card(model, dev, AT_EVEN_ODDS, "the dev split", jobs)
     if recipe.network and "embedding" in model.outputs:
         remember(model, prepared.dev + prepared.train, jobs).store(stage.graph)
     return Model(with_card(stage.graph, card), detector=detector)
