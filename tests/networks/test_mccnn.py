@@ -108,7 +108,7 @@ def test_kept_frozen_features_give_the_same_embedding(planes, tiny):
 def test_red_green_and_blue_are_three_adapted_streams(tiny):
     network = build_network({"name": "mccnn", **tiny}, make_task(RGB))
     assert [next(unit.parameters()).requires_grad for unit in network.units] == [True] * 3
-    assert network.frozen_features is None
+    assert not network.has_frozen_features
 
 
 @pytest.fixture

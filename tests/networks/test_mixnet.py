@@ -106,6 +106,6 @@ def test_dev_chooses_each_branchs_backbone_and_the_joining_rule(tiny):
     before = network(batch.crops)["candidate_logits"]
     # Columns: print's two candidates, then replay's. By the maximum, bona fide (0.6) would pass the replay (0.5).
     attack_probabilities = [[0.9, 0.6, 0.1, 0.9], [0.1, 0.1, 0.1, 0.9], [0.5, 0.9, 0.1, 0.1], [0.1, 0.5, 0.5, 0.1]]
-    network.select({"candidate_logits": torch.tensor(attack_probabilities).logit()}, batch)
+    network.select(lambda: ({"candidate_logits": torch.tensor(attack_probabilities).logit()}, batch))
     assert "print on test_convnext, replay on test_resnet" in network.notes[0]
     torch.testing.assert_close(network(batch.crops)["score"], 1 - before[:, [1, 2]].sigmoid().mean(1))

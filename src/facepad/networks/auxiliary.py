@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from facepad import settings
 from facepad.errors import InputError
+from facepad.networks.base import Network
 from facepad.networks.blocks import convolution, halved
 from facepad.networks.face_depth import FaceDepth
 from facepad.networks.losses import balanced_mean, masked_mean
@@ -29,7 +30,8 @@ def _convolutions(*widths: int) -> list[nn.Module]:
     return [convolution(inputs, outputs, lambda _: nn.ELU()) for inputs, outputs in pairwise(widths)]
 
 
-class Auxiliary(nn.Module):
+class Auxiliary(Network):
+    settings_type = Settings
     map_names = ("missing depth",)
 
     def __init__(self, settings: Settings, task: Task) -> None:
@@ -54,7 +56,7 @@ class Auxiliary(nn.Module):
             self.pulse = PulseBranch(self.side**2)
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[str]:  # type: ignore[override]
         if self.task.clip == 1:
             return [self.face_depth.note, "Trained on single frames: the score comes from depth alone."]
         return [self.face_depth.note, "Clips are scored by depth and pulse, and still pictures by depth alone."]

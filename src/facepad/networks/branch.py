@@ -23,11 +23,11 @@ class Evidence(NamedTuple):
 class Branch(nn.Module):
     """Runs one trunk over every picture of a crop and gives `outputs` attack logits."""
 
-    def __init__(self, trunk: nn.Module, name: str, task: Task, outputs: int = 1) -> None:
+    def __init__(self, trunk: nn.Module, name: str, task: Task, outputs: int = 1, licences: Sequence[str] = ()) -> None:
         super().__init__()
         self.trunk = trunk
         self.name = name
-        self.licences: list[str] = getattr(trunk, "licences", [])
+        self.licences = licences
         self.pictures = task.pictures
         self.channels, self.side, _ = probe(trunk, (len(task.planes), task.size, task.size), name)
         self.linear = nn.Linear(self.pictures * self.channels, outputs)
@@ -39,7 +39,8 @@ class Branch(nn.Module):
             # With more features than examples, training would never undo most of a random start.
             nn.init.zeros_(branch.linear.weight)
             return branch
-        return cls(Backbone(settings, task.planes, task.size), settings.backbone, task, outputs)
+        backbone = Backbone(settings, task.planes, task.size)
+        return cls(backbone, settings.backbone, task, outputs, backbone.licences)
 
     def forward(self, crops: Tensor) -> Evidence:
         grid = self.trunk(crops.flatten(0, 1))

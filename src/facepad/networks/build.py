@@ -5,12 +5,11 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from torch import nn
-
 from facepad.errors import InputError
+from facepad.networks.base import Network
 from facepad.networks.task import Task
 
-# Name -> (module in this package, class). The module has a `Settings` model; the class takes (settings, task).
+# Name -> (module in this package, class). Each class has a `settings_type`.
 NETWORKS = {
     "auxiliary": ("auxiliary", "Auxiliary"),
     "classifier": ("classifier", "Classifier"),
@@ -25,18 +24,21 @@ NETWORKS = {
 }
 
 
-def build_network(table: Mapping[str, Any], task: Task) -> nn.Module:
+def build_network(table: Mapping[str, Any], task: Task) -> Network:
     """Build the network that `table["name"]` names, with the table's other keys as its settings."""
     values = dict(table)
     name = values.pop("name", None)
     if not isinstance(name, str) or name not in NETWORKS:
         raise InputError(f"network.name is {name!r}. Choose one of: {', '.join(NETWORKS)}.")
     module_name, class_name = NETWORKS[name]
-    module = import_module(f"{__package__}.{module_name}")
-    settings = module.Settings.parse(values, f"[network] of {name}")
-    build = partial(getattr(module, class_name), settings)
-    if getattr(settings, "on_frozen_trunk", False):
-        from facepad.networks.frozen_trunk import OnFrozenTrunk
+    return _with_settings(getattr(import_module(f"{__package__}.{module_name}"), class_name), values, task, name)
 
-        return OnFrozenTrunk(settings, task, build)
-    return build(task)
+
+def _with_settings(kind: Any, values: Mapping[str, Any], task: Task, name: str) -> Network:
+    from facepad.networks.backbones import TrunkSettings
+    from facepad.networks.frozen_trunk import OnFrozenTrunk
+
+    settings = kind.settings_type.parse(values, f"[network] of {name}")
+    if isinstance(settings, TrunkSettings) and settings.on_frozen_trunk:
+        return OnFrozenTrunk(settings, task, partial(kind, settings))
+    return kind(settings, task)

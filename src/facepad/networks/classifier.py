@@ -1,17 +1,17 @@
 """A backbone fine-tuned to tell bona fide from attack: the plain baseline of the MixNet paper."""
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from facepad.networks.backbones import TrunkSettings
+from facepad.networks.base import Network
 from facepad.networks.branch import Branch, label_maps
-from facepad.networks.losses import cross_entropy
-from facepad.networks.task import Targets, Task
+from facepad.networks.task import Task
 from facepad.vocabulary import ATTACK
 
 Settings = TrunkSettings
 
 
-class BinaryClassifier(nn.Module):
+class BinaryClassifier(Network):
     """One branch, trained with cross-entropy."""
 
     def __init__(self, branch: Branch, task: Task) -> None:
@@ -25,10 +25,9 @@ class BinaryClassifier(nn.Module):
         logit = -evidence.logits[:, 0]
         return {"score": logit.sigmoid(), "embedding": evidence.features, "map": evidence.maps, "logit": logit}
 
-    def loss(self, outputs: dict[str, Tensor], targets: Targets) -> Tensor:
-        return cross_entropy(outputs["logit"], targets.bona_fide).mean()
-
 
 class Classifier(BinaryClassifier):
+    settings_type = Settings
+
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__(Branch.on_backbone(settings, task), task)

@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from facepad import settings
 from facepad.errors import InputError
+from facepad.networks.base import Network
 from facepad.networks.blocks import Residual, convolution, halved
 from facepad.networks.face_depth import FaceDepth
 from facepad.networks.losses import RunningMean, masked_mean
@@ -86,9 +87,10 @@ class _Leaf(nn.Module):
         return self.to_maps(features), embedding, self.to_class(embedding)[:, 0]
 
 
-class DeepTree(nn.Module):
+class DeepTree(Network):
     """Every sample passes through the whole tree, and the routing picks the leaf that counts."""
 
+    settings_type = Settings
     map_names = (ATTACK,)
 
     def __init__(self, settings: Settings, task: Task) -> None:
@@ -110,7 +112,7 @@ class DeepTree(nn.Module):
         self.steps = nn.Buffer(torch.tensor(0))
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[str]:  # type: ignore[override]
         return [self.face_depth.note]
 
     def _inner_nodes(self) -> list[_Node]:

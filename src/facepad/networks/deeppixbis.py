@@ -7,6 +7,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from facepad.networks.backbones import Backbone, BackboneSettings, probe
+from facepad.networks.base import Network
 from facepad.networks.branch import label_maps
 from facepad.networks.chain import Chain
 from facepad.networks.losses import cross_entropy
@@ -25,7 +26,9 @@ class Settings(BackboneSettings):
     score: Literal["map", "binary", "both"] = "map"
 
 
-class DeepPixBiS(nn.Module):
+class DeepPixBiS(Network):
+    settings_type = Settings
+
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()
         backbone = Backbone(settings, task.planes, task.size)

@@ -3,17 +3,20 @@
 from typing import Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from facepad.networks.backbones import Backbone, PretrainedSettings, probe
+from facepad.networks.base import Network
 from facepad.networks.blocks import as_color
 from facepad.networks.task import COLOR_PLANES, Task
 
 Settings = PretrainedSettings
 
 
-class FrozenExtractor(nn.Module):
+class FrozenExtractor(Network):
     """Concatenates the pooled features of every view and, within a view, of every channel."""
+
+    settings_type = Settings
 
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()

@@ -1,24 +1,26 @@
 """A network of branches on one trunk that never learns, so that each picture passes through the trunk only once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 
 from facepad.networks.backbones import Backbone, PretrainedSettings, probe
+from facepad.networks.base import DevPass, Network
 from facepad.networks.blocks import as_color, standardizer
 from facepad.networks.task import COLOR_PLANES, Targets, Task
 from facepad.networks.transformer import cut_transformer
 
 
-class OnFrozenTrunk(nn.Module):
+class OnFrozenTrunk(Network):
     """The inner network is given standardised feature maps in place of crops, with every channel's side by side."""
 
+    has_frozen_features = True
     reads_crops = False
 
-    def __init__(self, settings: PretrainedSettings, task: Task, build_inner: Callable[[Task], nn.Module]) -> None:
+    def __init__(self, settings: PretrainedSettings, task: Task, build_inner: Callable[[Task], Network]) -> None:
         super().__init__()
         backbone = Backbone(settings, COLOR_PLANES, task.size)
         self.trunk = nn.Sequential(*cut_transformer(backbone) or [backbone]).requires_grad_(False).eval()
@@ -26,14 +28,15 @@ class OnFrozenTrunk(nn.Module):
         per_channel, self.side, _ = probe(self.trunk, backbone.input_shape, settings.backbone)
         self.width = len(task.channels) * per_channel
         self.standardize = standardizer(task.pictures * self.width)
-        self.inner: Any = build_inner(replace(task, planes=("feature",) * self.width, size=self.side))
+        self.inner = build_inner(replace(task, planes=("feature",) * self.width, size=self.side))
         self.map_names, self.map_views = self.inner.map_names, self.inner.map_views
-        if hasattr(self.inner, "select"):
-            self.select = self.inner.select
 
     @property
-    def notes(self) -> list[str]:
-        return getattr(self.inner, "notes", [])
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return self.inner.notes
+
+    def select(self, run_on_dev: DevPass) -> None:
+        self.inner.select(run_on_dev)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)

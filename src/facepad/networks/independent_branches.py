@@ -9,6 +9,7 @@ from sklearn.metrics import roc_curve
 from torch import Tensor, nn
 
 from facepad.networks.backbones import BackboneSettings, TrunkSettings
+from facepad.networks.base import DevPass, Network
 from facepad.networks.branch import Branch, label_maps, licences_of, run_branches
 from facepad.networks.losses import cross_entropy
 from facepad.networks.task import Targets, Task
@@ -27,8 +28,10 @@ class Settings(TrunkSettings):
         return self
 
 
-class IndependentBranches(nn.Module):
+class IndependentBranches(Network):
     """Holds every candidate of every family, family by family, until `select` keeps one for each."""
+
+    settings_type = Settings
 
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()
@@ -38,10 +41,9 @@ class IndependentBranches(nn.Module):
         self.branches = nn.ModuleList(Branch.on_backbone(source, task) for _ in task.families for source in candidates)
         self.joins = list(_JOINS) if settings.joining == "best" else [settings.joining]
         self.map_names, self.map_views = label_maps(task.families, task)
-        self.notes: list[str] = []
 
     @property
-    def licences(self) -> list[str]:
+    def licences(self) -> list[str]:  # type: ignore[override]
         return licences_of(cast(list[Branch], self.branches))
 
     @property
@@ -81,8 +83,9 @@ class IndependentBranches(nn.Module):
             losses.append(cross_entropy(logits, attack[rows]).sum() / rows.sum().clamp(min=1))
         return torch.stack(losses).sum()
 
-    def select(self, dev_outputs: dict[str, Tensor], dev_targets: Targets) -> None:
+    def select(self, run_on_dev: DevPass) -> None:
         """Keep each family's candidate, and then the joining rule, with the lowest HTER on dev."""
+        dev_outputs, dev_targets = run_on_dev()
         logits, bona_fide = dev_outputs["candidate_logits"].float().cpu(), dev_targets.bona_fide.cpu()
         kept = []
         for family in range(len(self.families)):

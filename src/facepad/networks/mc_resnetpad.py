@@ -53,6 +53,8 @@ class _AggregatingTrunk(nn.Module):
 
 
 class McResNetPad(BinaryClassifier):
+    settings_type = Settings
+
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__(Branch(_AggregatingTrunk(settings.width, task.channels), "mc-resnetpad", task), task)
         self.notes = ["Trained from random weights, without the original's face-recognition pretraining."]

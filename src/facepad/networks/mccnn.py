@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from facepad.errors import InputError
 from facepad.networks import lightcnn
 from facepad.networks.backbones import Backbone, PretrainedSettings, probe
+from facepad.networks.base import Network
 from facepad.networks.blocks import as_color, standardizer
 from facepad.networks.chain import Chain
 from facepad.networks.losses import balanced_mean, cross_entropy
@@ -32,7 +33,9 @@ class Settings(PretrainedSettings, OneClassSettings):
     dropout: float = Field(0.5, ge=0, lt=1)
 
 
-class Mccnn(nn.Module):
+class Mccnn(Network):
+    settings_type = Settings
+
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()
         on_lightcnn = settings.backbone == lightcnn.LIGHTCNN
@@ -62,7 +65,7 @@ class Mccnn(nn.Module):
         for index, unit in enumerate(self.units):
             unit.requires_grad_(index in self._adapted)
         self.reads_crops = bool(self._adapted)
-        self.frozen_features = self._frozen_features if self._frozen else None
+        self.has_frozen_features = bool(self._frozen)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -81,14 +84,14 @@ class Mccnn(nn.Module):
         return self.shared(adapted).float().reshape(len(streams), -1, self.pictures * self.width).transpose(0, 1)
 
     @torch.no_grad()
-    def _frozen_features(self, crops: Tensor) -> Tensor:
+    def frozen_features(self, crops: Tensor) -> Tensor:
         """The features that training does not change, [N, K], which a trainer may keep and pass to `forward`."""
         return self._stream_features(crops, self._frozen).flatten(1)
 
     def forward(self, crops: Tensor, frozen: Tensor | None = None) -> dict[str, Tensor]:
         if frozen is None and self.training:
             # Kept out of the other streams' batch, whose backward pass would cover it too.
-            frozen = self._frozen_features(crops)
+            frozen = self.frozen_features(crops)
         if frozen is None:
             features = self._stream_features(crops, range(len(self.streams)))
         else:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facepad.networks.backbones import BackboneSettings, TrunkSettings
+from facepad.networks.base import Network
 from facepad.networks.blocks import standardizer
 from facepad.networks.branch import Branch, label_maps, licences_of, run_branches
 from facepad.networks.losses import cross_entropy, masked_mean
@@ -36,7 +37,9 @@ class Settings(TrunkSettings, OneClassSettings):
         return self
 
 
-class MixNet(nn.Module):
+class MixNet(Network):
+    settings_type = Settings
+
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()
         task.require_families("mixnet")

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from facepad.errors import InputError
 from facepad.networks.backbones import Backbone, BackboneSettings
+from facepad.networks.base import Network
 from facepad.networks.branch import Branch, label_maps
 from facepad.networks.task import Targets, Task
 
@@ -25,8 +26,10 @@ class Settings(BackboneSettings):
     """Modules of the backbone that keep their weights and statistics."""
 
 
-class TwoView(nn.Module):
+class TwoView(Network):
     """The odds of an attack are the sum of the branches' odds, so the branches' maps explain the score itself."""
+
+    settings_type = Settings
 
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from facepad.data.cache import cache_section, code_digest, is_whole, key_of
 from facepad.errors import FacepadError
 from facepad.files import replacing
-from facepad.networks import Targets
+from facepad.networks import Network, Targets
 from facepad.progress import track
 from facepad.training.batches import Batch, Draw, Frames, dev_draws, load_batches, training_draws
 from facepad.training.frozen_features import FeatureStore, FrozenFeatures
@@ -31,15 +31,14 @@ MOST_LOADERS = 12
 
 
 class Trainer:
-    def __init__(self, network: nn.Module, prepared: Prepared, recipe: Recipe, seed: int) -> None:
+    def __init__(self, network: Network, prepared: Prepared, recipe: Recipe, seed: int) -> None:
         self.settings, self.seed = recipe.training, seed
         self.accelerator = Accelerator(cpu=not torch.accelerator.is_available())
         self.device, processes = self.accelerator.device, self.accelerator.num_processes
         if self.settings.batch_size % processes:
             raise FacepadError(f"training.batch_size must be a multiple of the {processes} processes that share it.")
-        pixels = getattr(network, "reads_crops", True)
         self.train, self.dev = (
-            Frames(side, prepared, recipe, pixels=pixels) for side in (prepared.train, prepared.dev)
+            Frames(side, prepared, recipe, pixels=network.reads_crops) for side in (prepared.train, prepared.dev)
         )
         self.steps = self.settings.steps_per_epoch or math.ceil(len(self.train) / self.settings.batch_size)
         self.checkpoint = _checkpoint_file(network, prepared, recipe, seed)
@@ -50,7 +49,7 @@ class Trainer:
         self.objective.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._frozen_train: FrozenFeatures | None = None
         self._frozen_dev: FrozenFeatures | None = None
-        if getattr(network, "frozen_features", None):
+        if network.has_frozen_features:
             with self._autocast():
                 store = FeatureStore(network.eval(), prepared.cropping.shape, self.device)
             self._frozen_train, self._frozen_dev = FrozenFeatures(self.train, store), FrozenFeatures(self.dev, store)
@@ -86,8 +85,7 @@ class Trainer:
         if "weights" not in best:
             raise FacepadError("Training diverged: the loss is not a number. Lower training.learning_rate.")
         self.objective.load_state_dict(best["weights"], strict=False)
-        if hasattr(self.objective.network, "select"):
-            self._select_on_dev()
+        self.objective.network.select(self._run_on_dev)
         self.objective.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         self.accelerator.free_memory()
         return int(best["epoch"])
@@ -124,8 +122,7 @@ class Trainer:
         # Every process must keep the same epoch.
         return float(self.accelerator.reduce(torch.stack(losses).mean(), "mean"))
 
-    def _select_on_dev(self) -> None:
-        """Let a network with several candidates inside keep the best."""
+    def _run_on_dev(self) -> tuple[dict[str, Tensor], Targets]:
         outputs, bona_fide, family = [], [], []
         with torch.no_grad(), self._autocast():
             for batch in self._dev_batches():
@@ -133,7 +130,7 @@ class Trainer:
                 bona_fide.append(batch.bona_fide)
                 family.append(batch.family)
         joined = {name: torch.cat([output[name] for output in outputs]) for name in outputs[0]}
-        self.objective.network.select(joined, Targets(torch.cat(bona_fide), torch.cat(family), torch.empty(0)))
+        return joined, Targets(torch.cat(bona_fide), torch.cat(family), torch.empty(0))
 
     def _dev_batches(self) -> Iterator[Batch]:
         self.objective.eval()

@@ -3,7 +3,6 @@
 import hashlib
 import tempfile
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from facepad.data.cache import cache_section, is_whole, key_of
 from facepad.files import replacing
+from facepad.networks import Network
 from facepad.threads import READING_NPY
 from facepad.training.batches import Frames, network_input
 
@@ -18,7 +18,7 @@ from facepad.training.batches import Frames, network_input
 class FeatureStore:
     """The frozen features of any crops, through the cache."""
 
-    def __init__(self, network: Any, shape: Sequence[int], device: torch.device) -> None:
+    def __init__(self, network: Network, shape: Sequence[int], device: torch.device) -> None:
         self._network, self._device, self._folder = network, device, cache_section("features")
         # The answer to one picture of noise stands for the weights, the code and the precision alike. Recipes and
         # seeds that share a trunk therefore share its features.

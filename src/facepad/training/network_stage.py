@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import onnx
@@ -14,7 +13,7 @@ from facepad.errors import FacepadError, InputError
 from facepad.faces import aligned_landmarks
 from facepad.heads import IR_VERSION, OPSET
 from facepad.inference import open_session
-from facepad.networks import Task, build_network
+from facepad.networks import Network, Task, build_network
 from facepad.runtime import EvidenceMap
 from facepad.training.batches import network_input
 from facepad.training.fitting import Trainer
@@ -28,7 +27,7 @@ TOLERANCE = 2e-3
 """Of each output's largest value."""
 
 
-def new_network(recipe: Recipe, prepared: Prepared, seed: int) -> Any:
+def new_network(recipe: Recipe, prepared: Prepared, seed: int) -> Network:
     cropping = prepared.cropping
     landmarks = aligned_landmarks(cropping)
     task = Task(cropping.planes, len(cropping.views), cropping.clip, cropping.size, prepared.families, landmarks)
@@ -36,11 +35,9 @@ def new_network(recipe: Recipe, prepared: Prepared, seed: int) -> Any:
     return build_network(recipe.network or {}, task)
 
 
-def train_network(network: Any, prepared: Prepared, recipe: Recipe, seed: int) -> list[str]:
+def train_network(network: Network, prepared: Prepared, recipe: Recipe, seed: int) -> list[str]:
     """Gives notes for the card."""
     settings = recipe.training
-    if settings.tuning_steps and not hasattr(network, "adapt"):
-        raise InputError("Only MCCNN has layers that are tuned last. Set training.tuning_steps=0.")
     if settings.tuning_steps:
         network.adapt(False)
     notes = [f"Kept epoch {Trainer(network, prepared, recipe, seed).fit()} of {settings.epochs}."]
@@ -53,7 +50,7 @@ def train_network(network: Any, prepared: Prepared, recipe: Recipe, seed: int) -
     return notes
 
 
-def kept_outputs(network: Any, prepared: Prepared) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
+def kept_outputs(network: Network, prepared: Prepared) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
     """From crops to the outputs of a network that reads nothing but frozen features, by way of the cache."""
     # In training's layout, since another rounds differently and so would not find its features.
     network.eval().to(memory_format=torch.channels_last)
@@ -85,16 +82,16 @@ def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
     crops = np.stack([item.pixels(item.cut_positions[0])[..., : len(prepared.cropping.planes)] for item in spread])
     graph = export_network(network, crops)
     outputs = {output.name for output in graph.graph.output}
-    names = getattr(network, "map_names", ())
-    views = getattr(network, "map_views", (0,) * len(names))
+    names = network.map_names
+    views = network.map_views or (0,) * len(names)
     return Stage(
         graph,
         is_fixed=not learns,
-        outputs_of=None if getattr(network, "reads_crops", True) else kept_outputs(network, prepared),
+        outputs_of=None if network.reads_crops else kept_outputs(network, prepared),
         families=prepared.families if "attack_scores" in outputs else (),
         maps=tuple(EvidenceMap(name=name, view=view) for name, view in zip(names, views, strict=True)),
-        notes=(*notes, *getattr(network, "notes", ())),
-        licences=tuple(getattr(network, "licences", ())),
+        notes=(*notes, *network.notes),
+        licences=tuple(network.licences),
     )
 
 
@@ -107,6 +104,8 @@ class _Deployed(nn.Module):
 
     def forward(self, crops: Tensor) -> dict[str, Tensor]:
         outputs = self.network(network_input(crops))
+        if "logit" in outputs and "score" not in outputs:
+            outputs = outputs | {"score": outputs["logit"].sigmoid()}
         return {name: outputs[name] for name in OUTPUTS if name in outputs}
 
 

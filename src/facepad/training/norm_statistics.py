@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import torch
 from timm.layers import convert_sync_batchnorm
@@ -9,9 +10,9 @@ from torch import nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 
-def with_shared_statistics(network: nn.Module) -> nn.Module:
+def with_shared_statistics[M: nn.Module](network: M) -> M:
     """PyTorch's own conversion would drop the activations that timm keeps inside its batch-norm layers."""
-    return convert_sync_batchnorm(network)
+    return cast(M, convert_sync_batchnorm(network))
 
 
 @contextmanager

@@ -1,18 +1,16 @@
 """A network and its loss as one module, which is the unit that distributed training keeps in step."""
 
-from typing import Any
-
 from torch import Tensor, nn
 
-from facepad.networks import Targets
+from facepad.networks import Network, Targets
 from facepad.training.batches import Batch, network_input
 from facepad.training.frozen_features import FrozenFeatures
 
 
 class Objective(nn.Module):
-    def __init__(self, network: nn.Module, has_depth_targets: bool) -> None:
+    def __init__(self, network: Network, has_depth_targets: bool) -> None:
         super().__init__()
-        self.network: Any = network
+        self.network = network
         self._has_depth_targets = has_depth_targets
 
     def forward(self, batch: Batch, frozen: FrozenFeatures | None) -> Tensor:
