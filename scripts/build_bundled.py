@@ -22,8 +22,8 @@ from facepad.adaptation.memory import Measured, Memory
 from facepad.branches.examples import ExampleMaker, Examples, frames_of
 from facepad.branches.fitting import fit_branches
 from facepad.branches.mixture import MASK, REAL
+from facepad.cache import KEEP_VARIABLE, code_digest, key_of
 from facepad.data import Sample
-from facepad.data.cache import KEEP_VARIABLE, code_digest, key_of
 from facepad.data.crops import crop_samples
 from facepad.evaluation import card_at
 from facepad.files import replacing, write_atomically

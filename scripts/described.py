@@ -9,11 +9,11 @@ import numpy as np
 import onnx
 from onnx.utils import Extractor
 
+from facepad.cache import code_digest, key_of
 from facepad.data import Sample
-from facepad.data.cache import code_digest, key_of
 from facepad.faces import Crop, Reason
 from facepad.files import write_atomically
-from facepad.heads import run_graph
+from facepad.graphs import run_graph
 from facepad.runtime import Model, Result
 from facepad.runtime.decision import undetermined
 from facepad.threads import map_on_threads

@@ -15,7 +15,7 @@ from timm.models.vision_transformer import Block, VisionTransformer
 from torch import nn
 
 from facepad.branches.trunk import GRIDS, SIZE, TRUNK_NODE, trunk_model
-from facepad.heads import GraphBuilder
+from facepad.graphs import GraphBuilder
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 TAPS = (9, 12)

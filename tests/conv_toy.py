@@ -5,7 +5,7 @@ from onnx import TensorProto
 from toys import card_for
 
 from facepad.faces import Cropping
-from facepad.heads import GraphBuilder
+from facepad.graphs import GraphBuilder
 from facepad.runtime import Model, with_card
 
 WIDTH = 12

@@ -7,7 +7,7 @@ from onnx import TensorProto
 from skimage.data import astronaut
 
 from facepad.faces import Cropping
-from facepad.heads import GraphBuilder
+from facepad.graphs import GraphBuilder
 from facepad.runtime import Calibration, Card, EvidenceMap, Model, TrainingData, with_card
 
 # Read off scikit-image's public-domain portrait by eye: eyes, nose, mouth corners.

@@ -16,7 +16,8 @@ from facepad.data.crops import CroppedSample, crop_samples
 from facepad.experiments import load_spec
 from facepad.experiments.plan import Run, plan_runs
 from facepad.experiments.runs import type_accuracy
-from facepad.heads import Examples, fit_head, run_graph
+from facepad.graphs import run_graph
+from facepad.heads import Examples, fit_head
 from facepad.metrics import Rule, Scores, choose_threshold, rates
 from facepad.training.network_stage import kept_outputs, new_network, train_network
 from facepad.training.preparation import prepare

@@ -17,7 +17,7 @@ from facepad.adaptation.refit import Refit, Scale
 from facepad.data import Sample
 from facepad.errors import InputError
 from facepad.faces import Cropping
-from facepad.heads import GraphBuilder
+from facepad.graphs import GraphBuilder
 from facepad.heads.joining import extend
 from facepad.runtime import Model, with_card
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from toys import jpeg, live, screen
 
+from facepad.cache import cache_folder, cache_section, clear_cache
 from facepad.data import Sample, crops
-from facepad.data.cache import cache_folder, cache_section, clear_cache
 from facepad.data.crops import crop_samples
 from facepad.faces import Cropping
 

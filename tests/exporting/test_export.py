@@ -19,8 +19,8 @@ from facepad.errors import FacepadError, InputError
 from facepad.evaluation import crop_for, fingerprints_of
 from facepad.exporting import export, int8_variant
 from facepad.faces import Cropping, View
+from facepad.graphs import run_graph
 from facepad.heads import Examples, fit_head
-from facepad.heads.graph import run_graph
 from facepad.heads.joining import with_head
 from facepad.heads.settings import GmmSettings
 from facepad.runtime import Calibration, Model, TrainingData, with_card

@@ -17,7 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from facepad.errors import FacepadError, InputError, LimitError
-from facepad.heads import Examples, GraphBuilder, HeadSettings, fit_head, run_graph
+from facepad.graphs import GraphBuilder, run_graph
+from facepad.heads import Examples, HeadSettings, fit_head
 
 parse = TypeAdapter(HeadSettings).validate_python
 

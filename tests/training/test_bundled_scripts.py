@@ -9,7 +9,7 @@ from toys import jpeg, live, screen
 
 import facepad
 from facepad.data import Sample
-from facepad.heads import run_graph
+from facepad.graphs import run_graph
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from tiny_recipes import tiny_settings
 from toys import jpeg, live, screen, write_captures, write_video
 
 from facepad import FacepadError, InputError
+from facepad.cache import cache_section
 from facepad.data import Sample, Split, read_samples, split_samples
-from facepad.data.cache import cache_section
 from facepad.data.registration import write_registration
 from facepad.training import load_recipe, train
 from facepad.training.fitting import Trainer

@@ -16,7 +16,7 @@ from facepad.adaptation.refit import Refit, Scale
 from facepad.data import Sample
 from facepad.errors import InputError
 from facepad.evaluation import fingerprints_of
-from facepad.heads import run_graph
+from facepad.graphs import run_graph
 from facepad.heads.joining import extend
 from facepad.metrics import Scores, rates
 from facepad.runtime import Card, Model

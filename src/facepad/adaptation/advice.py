@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from facepad.data.problems import counted
+from facepad.phrases import counted
 from facepad.vocabulary import BONA_FIDE
 
 HELD_BACK = (

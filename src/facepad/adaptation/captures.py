@@ -12,9 +12,9 @@ import numpy as np
 from facepad.augmentation.variants import suits_variants
 from facepad.data import Sample
 from facepad.data.crops import CroppedSample, crop_samples, refuse_unreadable
-from facepad.data.problems import counted
 from facepad.errors import InputError
 from facepad.faces import Crop, Scene
+from facepad.phrases import counted
 from facepad.runtime import Model
 from facepad.vocabulary import BONA_FIDE, UNSPECIFIED
 

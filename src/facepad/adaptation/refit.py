@@ -14,7 +14,7 @@ from scipy.special import expit, logit, ndtri
 
 from facepad.adaptation.memory import INSIDE, LEVELS, Measured, Memory
 from facepad.errors import InputError
-from facepad.heads.graph import GraphBuilder, Shape
+from facepad.graphs import GraphBuilder, Shape
 from facepad.vocabulary import BONA_FIDE
 
 CLEARANCE = 2.0

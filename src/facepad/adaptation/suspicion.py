@@ -3,8 +3,8 @@
 import numpy as np
 
 from facepad.adaptation.memory import Memory
-from facepad.data.problems import counted, listing
 from facepad.errors import InputError
+from facepad.phrases import counted, listing
 from facepad.vocabulary import BONA_FIDE
 
 SWAPPED = 0.7

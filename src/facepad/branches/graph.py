@@ -5,7 +5,7 @@ import onnx
 
 from facepad.branches.fitting import Branches
 from facepad.branches.trunk import GRIDS
-from facepad.heads.graph import GraphBuilder, Shape
+from facepad.graphs import GraphBuilder, Shape
 from facepad.heads.joining import extend
 from facepad.runtime import EvidenceMap
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from facepad.heads import GraphBuilder
+from facepad.graphs import GraphBuilder
 from facepad.heads.examples import Standardizer
 
 COMPONENTS = 28

@@ -5,7 +5,7 @@ import onnx
 from onnx import helper
 
 from facepad.faces import View
-from facepad.heads import GraphBuilder
+from facepad.graphs import GraphBuilder
 from facepad.runtime.modelfile import BUNDLED
 
 SIZE = 168

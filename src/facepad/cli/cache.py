@@ -9,7 +9,7 @@ from facepad.cli.console import console, plain
 
 def cache(clear: Annotated[bool, typer.Option("--clear", help="Delete all that is not in use.")] = False) -> None:
     """Show or clear the cache. FACEPAD_CACHE moves it, and FACEPAD_KEEP_CACHE=1 keeps face crops between commands."""
-    from facepad.data.cache import cache_folder, cache_size, clear_cache, remove_leftovers
+    from facepad.cache import cache_folder, cache_size, clear_cache, remove_leftovers
 
     remove_leftovers()
     if clear:

@@ -9,9 +9,9 @@ import typer
 
 from facepad.cli.console import console, plain, print_json, say
 from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, JsonFlag, read_data
-from facepad.data.problems import counted, listing
 from facepad.errors import InputError
 from facepad.ownership import own_file
+from facepad.phrases import counted, listing
 
 _SHOWN = 5
 Manifest = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The CSV manifest to write.")]

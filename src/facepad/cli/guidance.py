@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from time import monotonic
 
 from facepad.cli.console import say
-from facepad.data.problems import counted
 from facepad.data.recorder import Skip
 from facepad.data.takes import Take
+from facepad.phrases import counted
 from facepad.vocabulary import BONA_FIDE, known_family
 
 _ADVICE_SECONDS = 2.0

@@ -11,8 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from facepad.data.cache import cache_section, code_digest, content_digest, is_whole, key_of
-from facepad.data.problems import counted, listing
+from facepad.cache import cache_section, code_digest, content_digest, is_whole, key_of
 from facepad.data.registration import read_registration
 from facepad.data.sample import Sample
 from facepad.errors import InputError
@@ -31,6 +30,7 @@ from facepad.faces import (
     open_detector,
 )
 from facepad.files import replacing
+from facepad.phrases import counted, listing
 from facepad.progress import track
 from facepad.threads import READING_NPY, map_on_threads
 from facepad.vocabulary import Channel

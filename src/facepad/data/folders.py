@@ -8,10 +8,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
-from facepad.data.problems import counted, listing
 from facepad.data.sample import SIDE_OF_WORD, Sample, Side
 from facepad.errors import InputError
 from facepad.labels import names_attack_type, suggestion
+from facepad.phrases import counted, listing
 from facepad.vocabulary import ATTACK_WORDS, BONA_FIDE_WORDS, CHANNELS, UNSPECIFIED, Channel, as_word
 
 Folders = tuple[str, ...]

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from unicodedata import normalize
 
-from facepad.data.problems import counted, listing
 from facepad.data.sample import SIDE_OF_WORD, Sample
 from facepad.errors import InputError
 from facepad.labels import TRUTH, attack_type_of
+from facepad.phrases import counted, listing
 from facepad.tables import Table, read_table, write_table
 from facepad.vocabulary import (
     ATTACK,

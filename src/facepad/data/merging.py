@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from facepad.data.problems import listing
 from facepad.data.sample import Sample
 from facepad.errors import InputError
+from facepad.phrases import listing
 
 
 def merge_samples(sources: Iterable[Sequence[Sample]]) -> list[Sample]:

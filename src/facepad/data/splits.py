@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from facepad.data.dealing import deal
-from facepad.data.problems import counted, listing
 from facepad.data.sample import SIDES, Sample, Side
 from facepad.errors import InputError
+from facepad.phrases import counted, listing
 
 DEV_SHARE = 0.22
 RISK = " One person may be on both sides, which makes the error rates look better than they are."
@@ -16,10 +16,28 @@ UnitOf = Callable[[Sample], tuple[str, str]]
 
 @dataclass(frozen=True)
 class Split:
+    """The three sets of one training. A protocol makes one for each of its folds."""
+
     train: list[Sample]
     dev: list[Sample]
     eval: list[Sample]
-    description: str
+    note: str = ""
+    """What a reader of the results must know: how sets were made, and where they differ from a paper's."""
+    name: str = ""
+    """Of a protocol's fold."""
+
+    @property
+    def description(self) -> str:
+        """The name, the note and the size of each set."""
+        sizes = ", ".join(f"{side} {_size(getattr(self, side))}" for side in SIDES if getattr(self, side))
+        return " ".join(filter(None, (self.name and f"Fold {self.name}.", self.note, f"Samples: {sizes}.")))
+
+    def noting(self, note: str) -> Split:
+        return replace(self, note=f"{note} {self.note}".strip())
+
+    def __repr__(self) -> str:
+        name = f"{self.name!r}, " if self.name else ""
+        return f"Split({name}train={len(self.train)}, dev={len(self.dev)}, eval={len(self.eval)})"
 
 
 def recording_of(sample: Sample) -> tuple[str, str]:
@@ -52,8 +70,7 @@ def split_samples(samples: Sequence[Sample], seed: int = 0) -> Split:
         raise InputError("No sample is left to train on. Give some the split 'train', or remove the split column.")
     refuse_leaks(sides)
     require_classes({side: sides[side] for side in SIDES[:2]})
-    sizes = ", ".join(f"{side} {_size(members)}" for side, members in sides.items() if members)
-    return Split(sides["train"], sides["dev"], sides["eval"], " ".join([*steps, f"Samples: {sizes}."]))
+    return Split(sides["train"], sides["dev"], sides["eval"], " ".join(steps))
 
 
 def stated_sides(samples: Sequence[Sample]) -> tuple[dict[Side, list[Sample]], list[Sample]]:

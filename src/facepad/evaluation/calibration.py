@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from facepad.data import Sample
 from facepad.data.crops import CroppedSample, crop_samples, refuse_unreadable
-from facepad.data.problems import counted
 from facepad.data.splits import stated_sides
 from facepad.errors import InputError
 from facepad.evaluation.fingerprints import fingerprints_of, partition
 from facepad.evaluation.loosening import objections
 from facepad.evaluation.scoring import score_samples
 from facepad.metrics import Rule, Scores, choose_threshold, epc_thresholds, summarize
+from facepad.phrases import counted
 from facepad.runtime import Calibration, Card, Model
 from facepad.runtime.distribution import Quantiles, ScoreDistribution
 from facepad.runtime.operating_points import POINTS, cost_of, threshold_at

@@ -6,13 +6,13 @@ from typing import Any
 
 from facepad.data import Sample
 from facepad.data.crops import refuse_unreadable
-from facepad.data.problems import counted, listing
 from facepad.data.sample import without_folder
 from facepad.data.splits import stated_sides
 from facepad.evaluation.calibration import crop_for
 from facepad.evaluation.fingerprints import partition
 from facepad.evaluation.scoring import Scored, score_samples
 from facepad.metrics import summarize
+from facepad.phrases import counted, listing
 from facepad.runtime import Model
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from facepad.data.cache import content_digest, key_of
+from facepad.cache import content_digest, key_of
 
 PACKAGE = Path(__file__).parents[1]
 # Listing what cannot matter keeps a new package from being forgotten.

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from facepad.data import Sample
-from facepad.data.problems import counted
-from facepad.data.protocols import Fold
+from facepad.data import Sample, Split
 from facepad.data.splits import identity_of
 from facepad.errors import InputError
+from facepad.phrases import counted
 
 
-def without_copies(fold: Fold, digest_of: Callable[[Sample], str]) -> Fold:
+def without_copies(fold: Split, digest_of: Callable[[Sample], str]) -> Split:
     """A copy under another name escapes the split, and shows that its subject is no stranger either."""
     learnt = set(map(digest_of, fold.train + fold.dev))
     met = {identity_of(sample) for sample in fold.eval if digest_of(sample) in learnt}

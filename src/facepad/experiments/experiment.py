@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from facepad.data import Sample
-from facepad.data.problems import counted
 from facepad.experiments.cropping import crop_ahead
 from facepad.experiments.outputs import OUTPUTS, write_outputs
 from facepad.experiments.plan import Run, plan_runs
@@ -16,6 +15,7 @@ from facepad.experiments.spec import Spec
 from facepad.experiments.store import RUNS, finished_summary, save_outcome
 from facepad.experiments.workers import Failure, Spread, open_workers
 from facepad.faces import open_detector
+from facepad.phrases import counted
 from facepad.publishing import ResultFolder
 
 logger = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from facepad.data import Sample
-from facepad.data.cache import content_digest, key_of
-from facepad.data.protocols import Fold, make_folds
+from facepad.cache import content_digest, key_of
+from facepad.data import Sample, Split
+from facepad.data.protocols import make_folds
 from facepad.errors import InputError, LimitError
 from facepad.experiments.code import code_key
 from facepad.experiments.copies import without_copies
@@ -37,7 +37,7 @@ class Method:
 class Run:
     method: Method
     protocol: str
-    fold: Fold
+    fold: Split
     seed: int
     threshold_on: str
     detector: str
@@ -110,7 +110,7 @@ def _refuse_too_many(runs: int) -> None:
         raise LimitError(f"The spec asks for {runs:,} runs or more, and the limit is {MAX_RUNS:,}. Make it smaller.")
 
 
-def _folds(entry: ProtocolEntry, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+def _folds(entry: ProtocolEntry, samples: Sequence[Sample], seed: int) -> Iterator[Split]:
     try:
         folds = {fold.name: fold for fold in make_folds(samples, entry.protocol, seed)}
         if absent := [name for name in entry.folds if name not in folds]:

@@ -3,12 +3,12 @@
 import statistics
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from facepad.data import Sample, Split
+from facepad.data import Sample
 from facepad.evaluation import Scored, card_at, crop_for, score_samples
 from facepad.experiments.figures import Summary
 from facepad.experiments.plan import Run
@@ -33,7 +33,7 @@ class Outcome:
 def perform(runs: Sequence[Run], keep_model: bool) -> list[Outcome | Failure]:
     """The outcome of each of these runs, which share one training."""
     first, fold = runs[0], runs[0].fold
-    split = Split(fold.train, fold.dev, [], f"Fold {fold.name}. {fold.note}".strip())
+    split = replace(fold, eval=[])
     start = time.perf_counter()
     content = train(first.method.recipe, split, seed=first.seed, detector=first.detector, jobs=thread_budget()).content
     seconds = time.perf_counter() - start

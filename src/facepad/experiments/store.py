@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from facepad.data.cache import content_digest
+from facepad.cache import content_digest
 from facepad.experiments.figures import Summary
 from facepad.experiments.runs import Outcome
 from facepad.files import write_atomically

@@ -13,7 +13,7 @@ from typing import Any
 import cv2
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
-from facepad.data.cache import folder_for_faces
+from facepad.cache import folder_for_faces
 from facepad.errors import FacepadError, InputError, require_extra
 from facepad.scratch import current_scratch, own_scratch
 

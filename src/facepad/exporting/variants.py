@@ -13,7 +13,6 @@ from facepad.adaptation.memory import Memory
 from facepad.data import Sample
 from facepad.data.crops import CroppedSample, refuse_unreadable
 from facepad.data.dealing import deal
-from facepad.data.problems import counted
 from facepad.data.splits import how_divided, identity_of
 from facepad.errors import FacepadError, InputError
 from facepad.evaluation import crop_for, recalibrated_card, score_samples
@@ -22,6 +21,7 @@ from facepad.evaluation.loosening import justified_threshold
 from facepad.exporting.contract import contract_of
 from facepad.files import replacing
 from facepad.metrics import Rule, rates
+from facepad.phrases import counted
 from facepad.progress import track
 from facepad.report.wording import percent
 from facepad.runtime import Model

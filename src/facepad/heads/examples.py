@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facepad.errors import InputError
-from facepad.heads.graph import GraphBuilder
+from facepad.graphs import GraphBuilder
 
 logger = logging.getLogger(__name__)
 

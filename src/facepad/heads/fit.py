@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from facepad.errors import FacepadError, InputError
+from facepad.graphs import GraphBuilder, run_graph
 from facepad.heads.examples import Examples, Standardizer, subsample
-from facepad.heads.graph import GraphBuilder, run_graph
 from facepad.heads.settings import GmmSettings, HeadSettings, SvmSettings
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from sklearn.mixture import GaussianMixture
 from sklearn.utils.extmath import randomized_svd
 
 from facepad.errors import LimitError
+from facepad.graphs import GraphBuilder
 from facepad.heads.examples import Examples, FittedHead
-from facepad.heads.graph import GraphBuilder
 from facepad.heads.settings import GmmSettings
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import onnx
 from onnx import compose
 
-from facepad.heads.graph import GraphBuilder
+from facepad.graphs import GraphBuilder
 
 
 def extend(base: onnx.ModelProto, addition: onnx.ModelProto, feeds: Mapping[str, str]) -> onnx.ModelProto:

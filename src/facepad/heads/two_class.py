@@ -13,8 +13,8 @@ from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 
+from facepad.graphs import GraphBuilder
 from facepad.heads.examples import Examples, FittedHead
-from facepad.heads.graph import GraphBuilder
 from facepad.heads.settings import LinearSettings, SvmSettings
 from facepad.progress import track
 

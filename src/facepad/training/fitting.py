@@ -12,7 +12,7 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from facepad.data.cache import cache_section, code_digest, is_whole, key_of
+from facepad.cache import cache_section, code_digest, is_whole, key_of
 from facepad.errors import FacepadError
 from facepad.files import replacing
 from facepad.networks import Network, Targets

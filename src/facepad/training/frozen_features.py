@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from facepad.data.cache import cache_section, is_whole, key_of
+from facepad.cache import cache_section, is_whole, key_of
 from facepad.files import replacing
 from facepad.networks import Network
 from facepad.threads import READING_NPY

@@ -8,12 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from facepad.data.cache import cache_section, code_digest, is_whole, key_of
+from facepad.cache import cache_section, code_digest, is_whole, key_of
 from facepad.data.crops import CroppedSample
 from facepad.data.splits import identity_of
 from facepad.descriptors import describe
 from facepad.files import replacing
-from facepad.heads import Examples, GmmSettings, HeadSettings, fit_head, run_graph
+from facepad.graphs import run_graph
+from facepad.heads import Examples, GmmSettings, HeadSettings, fit_head
 from facepad.heads.joining import with_head
 from facepad.inference import open_session
 from facepad.metrics import Scores

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from facepad.errors import FacepadError, InputError
 from facepad.faces import aligned_landmarks
-from facepad.heads import IR_VERSION, OPSET
+from facepad.graphs import IR_VERSION, OPSET
 from facepad.inference import open_session
 from facepad.networks import Network, Task, build_network
 from facepad.runtime import EvidenceMap

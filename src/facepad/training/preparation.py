@@ -11,11 +11,11 @@ from facepad.augmentation.variants import suits_variants
 from facepad.branches.trunk import SIZE, VIEWS
 from facepad.data import Sample, Split, read_registration
 from facepad.data.crops import CroppedSample, crop_samples, refuse_unreadable
-from facepad.data.problems import counted, listing
 from facepad.data.splits import require_classes
 from facepad.errors import InputError
 from facepad.faces import Cropping, Reason, Registration
 from facepad.media import open_recording
+from facepad.phrases import counted, listing
 from facepad.training.recipe import Recipe
 from facepad.vocabulary import CHANNELS, UNSPECIFIED, attack_family
 

@@ -19,10 +19,10 @@ from facepad.data.importers import (
 )
 from facepad.data.importers.delivery import Delivery, Imported
 from facepad.data.manifest import write_manifest
-from facepad.data.problems import listing
 from facepad.data.reading import read_samples
 from facepad.data.sample import Sample
 from facepad.errors import InputError
+from facepad.phrases import listing
 from facepad.vocabulary import as_word
 
 

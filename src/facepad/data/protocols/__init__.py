@@ -1,6 +1,5 @@
 """Evaluation protocols: ways to turn samples into folds of train, dev and eval."""
 
 from facepad.data.protocols.choice import PROTOCOL_NAMES, Protocol, make_folds
-from facepad.data.protocols.folds import Fold
 
-__all__ = ["PROTOCOL_NAMES", "Fold", "Protocol", "make_folds"]
+__all__ = ["PROTOCOL_NAMES", "Protocol", "make_folds"]

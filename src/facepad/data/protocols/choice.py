@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from facepad.data.protocols.folds import Fold
 from facepad.data.protocols.general import (
     CrossDatabase,
     Grandtest,
@@ -17,6 +16,7 @@ from facepad.data.protocols.general import (
 )
 from facepad.data.protocols.published import PUBLISHED
 from facepad.data.sample import Sample
+from facepad.data.splits import Split
 from facepad.settings import Settings
 
 _SHORTHANDS: dict[str, dict[str, str]] = {
@@ -41,7 +41,7 @@ class Named(Settings):
             raise ValueError(f"no protocol is called {name!r}; give a table of settings, or one of {', '.join(close)}")
         return name
 
-    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Split]:
         return PUBLISHED[self.name].folds(samples, seed)
 
 
@@ -63,6 +63,6 @@ class _Choice(Settings):
     protocol: Protocol
 
 
-def make_folds(samples: Sequence[Sample], protocol: Protocol | str | Mapping[str, Any], seed: int = 0) -> list[Fold]:
+def make_folds(samples: Sequence[Sample], protocol: Protocol | str | Mapping[str, Any], seed: int = 0) -> list[Split]:
     """The folds of a protocol. Unless a fold's note says otherwise, its three sets share no subject."""
     return list(_Choice.parse({"protocol": protocol}, "Bad protocol").protocol.folds(samples, seed))

@@ -1,13 +1,12 @@
 """The steps that all protocols share: finding an eval set, holding samples out, and closing a fold."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 
 from facepad.data.dealing import deal
-from facepad.data.problems import counted
 from facepad.data.sample import Sample, Side
 from facepad.data.splits import (
     RISK,
+    Split,
     UnitOf,
     carve_dev,
     how_divided,
@@ -17,23 +16,11 @@ from facepad.data.splits import (
     stated_sides,
 )
 from facepad.errors import InputError
+from facepad.phrases import counted
 
 EVAL_SHARE = 0.25
 Sides = dict[Side, list[Sample]]
 Test = Callable[[Sample], bool]
-
-
-@dataclass(frozen=True)
-class Fold:
-    name: str
-    train: list[Sample]
-    dev: list[Sample]
-    eval: list[Sample]
-    note: str
-    """What a reader of the results must know: how sets were made, and where they differ from a paper's."""
-
-    def noting(self, note: str) -> Fold:
-        return replace(self, note=f"{note} {self.note}".strip())
 
 
 def anything(sample: Sample) -> bool:
@@ -67,7 +54,7 @@ def hold_out(
     return sides, note if divided else ""
 
 
-def close_fold(name: str, sides: Sides, note: str, seed: int, dev_share: float, unit_of: UnitOf = identity_of) -> Fold:
+def close_fold(name: str, sides: Sides, note: str, seed: int, dev_share: float, unit_of: UnitOf = identity_of) -> Split:
     """Carve dev out of train if there is none, and refuse a fold that leaks or cannot be run."""
     train, dev, evaluation = sides["train"], sides["dev"], sides["eval"]
     notes = [note]
@@ -86,4 +73,4 @@ def close_fold(name: str, sides: Sides, note: str, seed: int, dev_share: float, 
     if len({sample.bona_fide for sample in evaluation}) == 1:
         notes.append(f"Eval has no {'attacks' if evaluation[0].bona_fide else 'bona fide samples'}.")
     note = " ".join(filter(None, notes))
-    return Fold(name, train, dev, evaluation, note.replace(RISK, "") + RISK * (RISK in note))
+    return Split(train, dev, evaluation, note.replace(RISK, "") + RISK * (RISK in note), name)

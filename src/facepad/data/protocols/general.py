@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from facepad.data.dealing import deal
-from facepad.data.protocols.folds import Fold, Sides, Test, close_fold, hold_out
+from facepad.data.protocols.folds import Sides, Test, close_fold, hold_out
 from facepad.data.sample import SIDES, Sample
-from facepad.data.splits import DEV_SHARE, RISK, how_divided, identity_of, recording_of
+from facepad.data.splits import DEV_SHARE, RISK, Split, how_divided, identity_of, recording_of
 from facepad.errors import InputError
 from facepad.settings import Settings
 from facepad.vocabulary import as_word, attack_family
@@ -45,7 +45,7 @@ class Selection(Settings):
 class Grandtest(Selection):
     kind: Literal["grandtest"] = "grandtest"
 
-    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Split]:
         yield close_fold("grandtest", *hold_out(self.select(samples), seed), seed, self.dev_share)
 
 
@@ -54,7 +54,7 @@ class UnseenAttack(Selection):
     attacks: Values
     """Attack types, families, "2d" or "3d"."""
 
-    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Split]:
         samples = self.select(samples)
         present = attack_types(samples)
         held: set[str] = set()
@@ -75,7 +75,7 @@ class LeaveOneAttackOut(Selection):
     kind: Literal["leave-one-attack-out"] = "leave-one-attack-out"
     by: Literal["type", "family"] = "type"
 
-    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Split]:
         samples = self.select(samples)
         held: dict[str, set[str]] = {}
         for kind in attack_types(samples):
@@ -92,13 +92,13 @@ class LeaveOneGroupOut(Selection):
     groups: dict[str, Values] | Values = Field(default_factory=dict)
     """The groups to leave out one by one, or a table from each fold's name to its groups. By default, all."""
 
-    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Split]:
         samples = self.select(samples)
         groups = self.groups or values_of(samples, self.column)
         for name, values in (groups if isinstance(groups, dict) else {value: (value,) for value in groups}).items():
             yield self._fold(name, samples, having(samples, self.column, values), seed)
 
-    def _fold(self, name: str, samples: Sequence[Sample], held: Test, seed: int) -> Fold:
+    def _fold(self, name: str, samples: Sequence[Sample], held: Test, seed: int) -> Split:
         rest, evaluation = [sample for sample in samples if not held(sample)], list(filter(held, samples))
         if set(map(identity_of, rest)).isdisjoint(map(identity_of, evaluation)):
             return close_fold(name, {"train": rest, "dev": [], "eval": evaluation}, "", seed, self.dev_share)
@@ -112,7 +112,7 @@ class KFold(Selection):
     k: int = Field(default=5, ge=2, le=100)
     by: Literal["subject", "video"] = "subject"
 
-    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Split]:
         samples = self.select(samples)
         unit_of = identity_of if self.by == "subject" else recording_of
         if (units := len(set(map(unit_of, samples)))) < self.k:
@@ -131,7 +131,7 @@ class CrossDatabase(Selection):
     eval: Values
     """A fold for each. All folds have the same train and dev."""
 
-    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Split]:
         samples = self.select(samples)
         members = {name: list(filter(having(samples, "dataset", [name]), samples)) for name in self.train + self.eval}
         own = {
@@ -175,7 +175,7 @@ def having(samples: Sequence[Sample], column: str, values: Collection[str]) -> T
     return lambda sample: as_word(sample.value(word)) in wanted
 
 
-def _unseen_fold(name: str, samples: Sequence[Sample], held: Collection[str], seed: int, dev_share: float) -> Fold:
+def _unseen_fold(name: str, samples: Sequence[Sample], held: Collection[str], seed: int, dev_share: float) -> Split:
     sides, note = hold_out(
         samples,
         seed,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from facepad.data.protocols.folds import Fold, Sides, close_fold, hold_out
+from facepad.data.protocols.folds import Sides, close_fold, hold_out
 from facepad.data.protocols.general import (
     CrossDatabase,
     Grandtest,
@@ -15,7 +15,7 @@ from facepad.data.protocols.general import (
     attack_types,
 )
 from facepad.data.sample import Sample
-from facepad.data.splits import DEV_SHARE, carve_dev, recording_of
+from facepad.data.splits import DEV_SHARE, Split, carve_dev, recording_of
 from facepad.errors import InputError
 from facepad.vocabulary import as_word, attack_family
 
@@ -23,10 +23,10 @@ from facepad.vocabulary import as_word, attack_family
 @dataclass(frozen=True)
 class Published:
     datasets: tuple[str, ...]
-    make: Callable[[Sequence[Sample], int], Iterable[Fold]]
+    make: Callable[[Sequence[Sample], int], Iterable[Split]]
     note: str = ""
 
-    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+    def folds(self, samples: Sequence[Sample], seed: int) -> Iterator[Split]:
         # Data that names no dataset at all is taken to be the one that the protocol is for.
         if len(self.datasets) > 1 or any("dataset" in sample.groups for sample in samples):
             samples = [sample for name in self.datasets for sample in _of_dataset(samples, name)]
@@ -42,7 +42,7 @@ def _of_dataset(samples: Sequence[Sample], name: str) -> list[Sample]:
     )
 
 
-def _mixnet_intra(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+def _mixnet_intra(samples: Sequence[Sample], seed: int) -> Iterator[Split]:
     siw_m = sorted(_of_dataset(samples, "siw-m"), key=lambda sample: sample.name)
     generator = random.Random(seed)
     chosen = _of_dataset(samples, "smad") + [sample for sample in siw_m if sample.attack_type == "replay"]
@@ -52,7 +52,7 @@ def _mixnet_intra(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
     return KFold(k=3, by="video").folds(chosen, seed)
 
 
-def _mixnet_cross_unseen(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+def _mixnet_cross_unseen(samples: Sequence[Sample], seed: int) -> Iterator[Split]:
     evaluation = [
         sample
         for sample in _of_dataset(samples, "siw-m")
@@ -63,7 +63,7 @@ def _mixnet_cross_unseen(samples: Sequence[Sample], seed: int) -> Iterator[Fold]
         yield close_fold(fold.name, sides, fold.note, seed, DEV_SHARE, recording_of)
 
 
-def _oulu(unseen: dict[str, str], samples: Sequence[Sample], seed: int) -> Fold:
+def _oulu(unseen: dict[str, str], samples: Sequence[Sample], seed: int) -> Split:
     """The fold that keeps one value of each column for eval. Bona fide videos have no instrument, and always stay."""
 
     if not all({"phone", "session"} <= sample.groups.keys() for sample in samples):
@@ -87,11 +87,11 @@ def _listed(samples: Sequence[Sample], *lists: str) -> list[Sample]:
     raise InputError(f"No video is in SiW-Mv2's list {lists[0]}. Import it with --lists and the authors' list files.")
 
 
-def _siw_mv2_known(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+def _siw_mv2_known(samples: Sequence[Sample], seed: int) -> Iterator[Split]:
     return Grandtest().folds(_listed(samples, "trainlist_live", "trainlist_all", "testlist_live", "testlist_all"), seed)
 
 
-def _siw_mv2_unknown(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+def _siw_mv2_unknown(samples: Sequence[Sample], seed: int) -> Iterator[Split]:
     train = _listed(samples, "trainlist_live", "trainlist_all")
     for kind in attack_types(samples):
         sides: Sides = {
@@ -102,7 +102,7 @@ def _siw_mv2_unknown(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
         yield close_fold(kind, sides, "", seed, DEV_SHARE)
 
 
-def _siw_mv2_domains(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+def _siw_mv2_domains(samples: Sequence[Sample], seed: int) -> Iterator[Split]:
     domains = ("A_pretrain", "B_spoof", "C_race", "D_age", "E_ill")
     tests = {domain: _listed(samples, f"test_{domain}") for domain in domains}
     tested = {sample.name for members in tests.values() for sample in members}
@@ -111,7 +111,7 @@ def _siw_mv2_domains(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
         yield close_fold(domain, {"train": train, "dev": [], "eval": evaluation}, "", seed, DEV_SHARE)
 
 
-def _nuaa(samples: Sequence[Sample], seed: int) -> Iterator[Fold]:
+def _nuaa(samples: Sequence[Sample], seed: int) -> Iterator[Split]:
     if not all("session" in sample.groups for sample in samples):
         raise InputError("This protocol needs the session column. Write the manifest with 'facepad data import nuaa'.")
     train, dev = carve_dev([sample for sample in samples if sample.groups["session"].lstrip("0") != "3"], seed)

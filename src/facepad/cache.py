@@ -1,4 +1,4 @@
-"""The on-disk cache. It holds faces, so it is private to the user, and by default does not keep them."""
+"""The on-disk cache of crops, features and checkpoints. It is private to the user, and by default keeps no face."""
 
 import hashlib
 import os
@@ -95,6 +95,6 @@ def _digest(path: Path, *version: int) -> str:
 @cache
 def code_digest(*parts: str) -> str:
     """Changes with some of facepad's packages or files, so that an upgrade never meets an entry made the old way."""
-    root = Path(__file__).parents[1]
+    root = Path(__file__).parent
     patterns = (part if "." in part else f"{part}/*.py" for part in parts)
     return key_of([content_digest(file) for pattern in patterns for file in sorted(root.glob(pattern))])

@@ -1,4 +1,4 @@
-"""Many faults in one message, so that the user mends them in one go."""
+"""Parts of messages: a count with its noun, and a list of faults that the user can mend in one go."""
 
 from collections.abc import Sequence
 
