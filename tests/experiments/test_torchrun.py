@@ -1,4 +1,4 @@
-"""Two processes against one, to the tolerances of docs/scaling.md. torchrun starts this very file."""
+"""Two processes against one, as docs/scaling.md reports. torchrun starts this very file."""
 
 import os
 import socket

@@ -25,9 +25,8 @@ from facepad.heads.joining import with_head
 from facepad.heads.settings import GmmSettings
 from facepad.runtime import Calibration, Model, TrainingData, with_card
 
-GUIDE = Path(__file__).parents[2] / "docs" / "export.md"
-SCRIPT = GUIDE.read_text("utf-8").partition("```python")[2].partition("```")[0]
-# Runs the guide's script where facepad, OpenCV and the like cannot be imported, and keeps the crops that it feeds.
+SCRIPT = (Path(__file__).parents[2] / "examples" / "score_without_facepad.py").read_text("utf-8")
+# Runs the example where facepad, OpenCV and the like cannot be imported, and keeps the crops that it feeds.
 DRIVER = f"""
 import sys
 sys.modules.update(dict.fromkeys(["facepad", "cv2", "PIL", "scipy", "onnx", "torch"]))
@@ -66,7 +65,7 @@ def compare_with_the_script(model, frames, folder, tolerance=2e-3):
 
 
 @pytest.mark.parametrize("name", CROPPINGS)
-def test_the_guides_script_gets_our_crops_and_score_from_the_contract_alone(name, tmp_path):
+def test_the_example_gets_our_crops_and_score_from_the_contract_alone(name, tmp_path):
     tilted = cv2.warpAffine(live(), cv2.getRotationMatrix2D((160, 120), 11, 1.1), (301, 283))
     gray = cv2.cvtColor(tilted, cv2.COLOR_RGB2GRAY).astype(np.uint16)
     others = {"depth": (gray > 40) * (900 - gray), "infrared": gray * 7 + 50, "thermal": np.float32(gray / 64 + 300)}
@@ -74,7 +73,7 @@ def test_the_guides_script_gets_our_crops_and_score_from_the_contract_alone(name
     compare_with_the_script(conv_model(CROPPINGS[name]), frames, tmp_path)
 
 
-def test_the_guides_script_scores_as_the_bundled_model_does(tmp_path):
+def test_the_example_scores_as_the_bundled_model_does(tmp_path):
     # In an int8 trunk, one gray level's difference changes many roundings.
     compare_with_the_script(facepad.load(threads=1), {"color": live()}, tmp_path, tolerance=0.03)
 

@@ -81,10 +81,14 @@ class Card(Settings):
     """The scores behind the model's first threshold. Calibrating keeps them. Format 1 has none."""
     training_data: TrainingData
     tested_attack_types: tuple[str, ...] = ()
+    """The types in the data that set the threshold, now or earlier. Nothing is known about others."""
     recipe: dict[str, Any] = {}
+    """With `seed`, how to train the model again."""
     seed: int = 0
     licences: tuple[str, ...] = ()
+    """Of the pretrained weights, the detector and the data."""
     notes: tuple[str, ...] = ()
+    """What training chose, and what was done to the model since."""
 
     def with_detector(self, detector: DetectorKind) -> Self:
         """A copy that names this detector, among the licences too."""

@@ -28,7 +28,7 @@ class VerdictOnly(BaseModel):
 class Scored(VerdictOnly):
     score: float | None = Field(description="Higher is more bona fide, and accepted from the threshold up.")
     threshold: float
-    attack_type: str | None
+    attack_type: str | None = Field(description="The family whose branch recognised the attack, or `unknown`.")
     attack_scores: dict[str, float] = Field(description="Each branch's score, which rises towards bona fide.")
     frame: int | None = Field(None, description="For a frame of a video, its number.")
     time: float | None = Field(None, description="For a frame of a video, its time in seconds.")
@@ -63,7 +63,7 @@ _FAULTS = {
     403: "The caller is another site's page, or this route is switched off.",
     408: "The body came too slowly.",
     413: "Past a limit on bytes, pixels, frames or seconds.",
-    415: "A format that the service does not take.",
+    415: "HDF5, which the service does not take.",
     422: "An unreadable file, or a wrong field or parameter.",
     503: "The queue is full. Try again after Retry-After seconds.",
 }

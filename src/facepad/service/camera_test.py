@@ -22,7 +22,7 @@ _FIELDS = (BONA_FIDE, "print", "replay")
 _BODY = {
     "requestBody": {
         "required": True,
-        "description": "Pictures in recording order, each in the field of its class.",
+        "description": f"Up to {MAX_PICTURES} pictures in recording order, each in the field of its class.",
         "content": form_schema({name: {"type": "array", "items": BINARY} for name in _FIELDS}),
     }
 }

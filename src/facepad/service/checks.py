@@ -23,7 +23,10 @@ _FIELDS = ("file", *CHANNELS)
 _BODY = {
     "requestBody": {
         "required": True,
-        "description": "A picture or video: as the body, as the field `file`, or with a field for each channel.",
+        "description": (
+            "A picture or video: as the body, as the field `file`, or with a field for each channel. The first two "
+            "are the colour channel, or the model's only one. A channel that the model would ignore is refused."
+        ),
         "content": {"application/octet-stream": {"schema": BINARY}, **form_schema(dict.fromkeys(_FIELDS, BINARY))},
     }
 }
@@ -42,7 +45,7 @@ class Framing(BaseModel):
 
 
 class UploadFraming(Framing):
-    aligned: bool = Field(False, description="The upload is a finished face crop.")
+    aligned: bool = Field(False, description="The upload is a finished face crop: only a blank one is refused.")
 
     def arguments(self) -> dict[str, Any]:
         return super().arguments() | {"aligned": self.aligned}

@@ -21,11 +21,15 @@ class Metrics:
         self._registry = registry = CollectorRegistry()
         self._requests = Counter("facepad_requests", "HTTP requests answered.", ["route", "status"], registry=registry)
         self._seconds = Histogram("facepad_request_seconds", "Time to answer.", ["route"], registry=registry)
-        self._verdicts = Counter("facepad_verdicts", "Verdicts.", ["route", "verdict", "reason"], registry=registry)
+        self._verdicts = Counter(
+            "facepad_verdicts", "One for each check or frame.", ["route", "verdict", "reason"], registry=registry
+        )
         self._attempts = Counter("facepad_attempts", "Streams' attempts.", ["verdict", "reason"], registry=registry)
         # A model's EPC thresholds lie where its scores do, whatever their scale.
         buckets = sorted({*_ROUND_SCORES, *card.calibration.epc_thresholds, card.threshold})
-        self._scores = Histogram("facepad_score", "Scores.", ["route", "model"], buckets=buckets, registry=None)
+        self._scores = Histogram(
+            "facepad_score", "One for each check or attempt.", ["route", "model"], buckets=buckets, registry=None
+        )
         if with_scores:
             registry.register(self._scores)
         self._model_id, self._with_scores = model_id, with_scores
@@ -73,6 +77,7 @@ class CountRequests:
         started = perf_counter()
 
         def count(status: int) -> None:
+            # Callers that the guard turns away reach no route either.
             route = scope["route"].path if "route" in scope else "other"
             self._metrics.count_request(route, status, perf_counter() - started)
 
