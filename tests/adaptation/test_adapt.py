@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 from conv_toy import conv_model
+from scipy.optimize import minimize
 from toys import card_for, jpeg, live, screen, swaying, write_video
 
 import facepad
@@ -274,3 +275,16 @@ def test_the_eval_split_is_never_fitted(model, camera):
     samples = [Sample({"color": file}, True, split="eval", aligned=True) for file in (camera[0] / "live").iterdir()]
     with pytest.raises(InputError, match="never fitted on test data"):
         adapt(model, samples)
+
+
+@pytest.mark.parametrize("like_a_screen", [0.0, 1.2])
+def test_the_refit_is_the_one_that_scipy_finds(model, monkeypatch, like_a_screen):
+    captures = shown(crops(1, like_a_screen=like_a_screen)) + shown(crops(1, "replay", like_a_screen=-1), "replay")
+    probes = np.concatenate([crops(1, like_a_screen=like_a_screen, seed=1), elsewhere("replay")])
+    own = adapt_crops(model, captures, trust_labels=True).model
+    monkeypatch.setattr(
+        "facepad.adaptation.refit.minimum_of", lambda f, start: minimize(f, start, jac=True, method="L-BFGS-B").x
+    )
+    oracle = adapt_crops(model, captures, trust_labels=True).model
+    scores, expected, earlier = (each.infer(probes, ["score"])["score"] for each in (own, oracle, model))
+    assert np.abs(scores - expected).max() < 1e-4 < 0.05 < np.abs(scores - earlier).max()

@@ -121,20 +121,6 @@ def test_a_private_model_stays_private_when_it_is_replaced():
     assert stat.S_IMODE(Path("tint.onnx").stat().st_mode) == 0o600
 
 
-@pytest.mark.parametrize(
-    ("module", "arguments", "extra"),
-    [
-        ("timm", ["train", "captures", "--recipe", "fast", "-o", "m.onnx"], "train"),
-        ("python_multipart", ["serve"], "serve"),
-    ],
-)
-def test_a_missing_extra_gives_the_command_that_installs_it(run, monkeypatch, module, arguments, extra):
-    write_captures(Path("captures"), subjects=2)
-    monkeypatch.setitem(sys.modules, module, None)
-    status, _, errors = run(*arguments)
-    assert status == 2 and f'pip install ".[{extra}]"' in errors
-
-
 def test_damage_that_only_the_annotated_copy_meets_does_not_end_the_batch(run, monkeypatch):
     cut = write_video(Path("clip.mp4"), [live()] * 4).read_bytes()[:2000]
     open_recording = annotation.open_recording

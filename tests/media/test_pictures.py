@@ -10,7 +10,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageFile, ImageOps
 
-from facepad.errors import InputError, LimitError
+from facepad.errors import FacepadError, InputError, LimitError
 from facepad.media import Limits, open_recording
 from facepad.media.limits import MAX_PICTURE_BYTES
 
@@ -287,3 +287,13 @@ def test_a_jpeg_needs_no_slow_import(scene, tmp_path):
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
     assert "PIL.JpegImagePlugin" in loaded
     assert not {"av", "h5py", "pillow_heif"} & set(loaded)
+
+
+@pytest.mark.parametrize("format_name", ["JPEG", "HEIF"])
+def test_a_good_file_is_not_called_damaged_when_a_library_is_at_fault(monkeypatch, format_name):
+    content = saved(Image.new("RGB", (64, 64)), format_name)
+    monkeypatch.delattr("cv2.imdecode")
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(FacepadError, match="broken or too old") as refusal:
+        list(open_recording(content).frames)
+    assert not isinstance(refusal.value, InputError)

@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
+from facepad.adaptation.numerics import main_axes
 from facepad.heads.examples import Standardizer
 from facepad.vocabulary import BONA_FIDE
 
@@ -76,8 +77,6 @@ class Memory:
 
     @classmethod
     def of(cls, measured: Measured, names: np.ndarray, *, one_camera: bool = False) -> Self:
-        from sklearn.utils.extmath import randomized_svd
-
         standardizer = Standardizer.fit(measured.embeddings)
         if one_camera:
             least = OTHER_CAMERAS * np.sqrt(np.mean(measured.embeddings**2))
@@ -86,7 +85,7 @@ class Memory:
         for name in set(names):
             within[names == name] -= within[names == name].mean(axis=0)
         rank = min(MOST_AXES, len(within) // ROWS_AN_AXIS, within.shape[1] - 1)
-        axes = randomized_svd(within, max(rank, 1), random_state=0)[2][:rank].T
+        axes = main_axes(within, rank)
         widths = (len(axes), rank + 1, len(LEVELS), measured.shares.shape[1])
         nothing = cls(standardizer.mean, standardizer.scale, axes, names[:0], *(np.empty((0, n)) for n in widths))
         return nothing.with_classes(measured, names)

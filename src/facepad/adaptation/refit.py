@@ -5,14 +5,14 @@ fitting them again, with the training data's loss replaced by a quadratic around
 """
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 import onnx
-from scipy.optimize import minimize
-from scipy.special import expit, logit, ndtri
 
 from facepad.adaptation.memory import INSIDE, LEVELS, Measured, Memory
+from facepad.adaptation.numerics import expit, logit, minimum_of
 from facepad.errors import InputError
 from facepad.graphs import GraphBuilder, Shape
 from facepad.vocabulary import BONA_FIDE
@@ -137,7 +137,7 @@ class Refit:
     def remembered(self) -> Memory:
         """The memory, with the scores that its classes are expected to get now, if the shifts are Gaussian."""
         means, deviations = self.memory.shifts(self.weights)
-        draws = ndtri(LEVELS[2::5])
+        draws = np.array([NormalDist().inv_cdf(level) for level in LEVELS[2::5]])
         scores = []
         for old, mean, deviation, shares in zip(self.memory.scores, means, deviations, self.memory.shares, strict=True):
             shifts = (mean + deviation * draws[:, None]).clip(self.floors, self.ceilings)
@@ -160,8 +160,7 @@ def _best_change(reach: np.ndarray, evidence: np.ndarray, role: np.ndarray, stif
         gradient = reach.T @ (slope[:, None] * np.exp(after - total[:, None]))
         return loss + stiffness * change @ change / 2, gradient.ravel() + stiffness * change
 
-    start = np.zeros(shape)
-    return minimize(objective, start.ravel(), jac=True, method="L-BFGS-B").x.reshape(shape) if start.size else start
+    return minimum_of(objective, np.zeros(shape).ravel()).reshape(shape)
 
 
 def _with_odds_times(graph: GraphBuilder, score: str, factor: str) -> str:

@@ -7,6 +7,7 @@ import typer
 
 from facepad.cli.console import say
 from facepad.cli.verdicts import print_results
+from facepad.installation import require_extra
 from facepad.publishing import REPORT, ResultFolder
 from facepad.runtime import load
 
@@ -27,6 +28,7 @@ def demo(
     from facepad.evaluation import evaluate
     from facepad.training import load_recipe, train
 
+    require_extra("tools", "The demo")
     folder = ResultFolder(output, (*RESULTS, _MODEL))
     say("1. The bundled model checks a public-domain portrait (NASA).", "bold")
     print_results([(EXAMPLE.name, load().check(EXAMPLE))], json=False, name_width=len(EXAMPLE.name))

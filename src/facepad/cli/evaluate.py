@@ -17,6 +17,7 @@ from facepad.cli.options import (
     read_data,
 )
 from facepad.inference import Device
+from facepad.installation import require_extra
 from facepad.publishing import DEV_SCORES, FIGURES, METRICS, REPORT, REPORT_FILES, SCORES, ResultFolder
 from facepad.runtime import Card, load
 
@@ -42,6 +43,7 @@ def evaluate(
     from facepad import evaluation
     from facepad.cli.metrics import print_summary
 
+    require_extra("tools", "A report")
     scorer = load(model, at=at, threads=1, detector=detector, device=device)
     samples = read_data(data, bona_fide_label, aligned)
     folder = ResultFolder(output, RESULTS, inputs=(model, data))

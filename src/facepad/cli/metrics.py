@@ -7,6 +7,7 @@ import typer
 
 from facepad.cli.console import console, plain, print_json, say
 from facepad.cli.options import BonaFideLabel, JsonFlag
+from facepad.installation import require_extra
 from facepad.publishing import FIGURES, METRICS, REPORT, REPORT_FILES, ResultFolder
 from facepad.report import wording
 from facepad.report.headline import headline
@@ -27,6 +28,8 @@ def metrics(
     """Error rates from anyone's score files. A higher score must mean bona fide."""
     from facepad.metrics import Rule, choose_threshold, read_scores, summarize, write_summary
 
+    if output:
+        require_extra("tools", "A report")
     rule = Rule.parse(at)
     folder = ResultFolder(output, (*REPORT_FILES, METRICS), inputs=(dev, eval or dev)) if output else None
     dev_scores = read_scores(dev, bona_fide_label=bona_fide_label)

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from facepad.cli.options import AtOption, DetectorOption, ModelOption
-from facepad.errors import require_extra
 
 
 def serve(
@@ -20,7 +19,6 @@ def serve(
     detector: DetectorOption = None,
 ) -> None:
     """Serve checks over HTTP, with a web page to try them on."""
-    require_extra("serve")
     from facepad.service import KEY_VARIABLE, Options, run
 
     run(

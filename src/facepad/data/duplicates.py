@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 # Of 256 bits.
 _MOST_DIFFERING_BITS = 32
@@ -34,9 +32,17 @@ def similar_groups(hashes: Sequence[np.ndarray]) -> list[list[int]]:
         for step in range(1, _NEIGHBOURS + 1):
             close = np.bitwise_count(ordered[step:] ^ ordered[:-step]).sum(axis=1) <= _MOST_DIFFERING_BITS
             pairs.append(np.array([order[step:][close], order[:-step][close]], np.int32))
-    first, second = np.hstack(pairs)
-    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(len(words), len(words)))
     groups: dict[int, list[int]] = {}
-    for position, group in enumerate(connected_components(links, directed=False)[1]):
+    for position, group in enumerate(_first_linked(np.hstack(pairs), len(words)).tolist()):
         groups.setdefault(group, []).append(position)
     return [members for members in groups.values() if len(members) > 1]
+
+
+def _first_linked(links: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` positions, the lowest that a chain of these links, [2, N], reaches."""
+    first = np.arange(count)
+    while (links := links[:, first[links[0]] != first[links[1]]]).size:
+        np.minimum.at(first, first[links].max(axis=0), first[links].min(axis=0))
+        while (first[first] != first).any():
+            first = first[first]
+    return first

@@ -11,12 +11,22 @@ import numpy as np
 
 from facepad.descriptors.lbp import square_codes, uniform_histograms
 from facepad.errors import InputError
+from facepad.installation import require_extra
 
 DescriptorName = Literal["lbp", "mc-lbp", "multiscale-lbp", "lbp-hog", "rdwt-haralick"]
 
+_COMPILED = ("multiscale-lbp", "lbp-hog", "rdwt-haralick")
 _GRID = 4
 _MIN_SIZE = 16
 _SMALL_FACE = 64
+
+
+def require_descriptor(name: str) -> None:
+    """Raise unless this installation can compute it."""
+    if name not in _DESCRIPTORS:
+        raise InputError(f"There is no descriptor {name!r}. Choose from: {', '.join(_DESCRIPTORS)}.")
+    if name in _COMPILED:
+        require_extra("tools", f"The descriptor {name}", only="numba")
 
 
 def describe(name: str, crops: np.ndarray) -> np.ndarray:
@@ -24,8 +34,7 @@ def describe(name: str, crops: np.ndarray) -> np.ndarray:
 
     Safe to call from several threads. Working memory is that of one view, so `crops` may be a large memory map.
     """
-    if name not in _DESCRIPTORS:
-        raise InputError(f"There is no descriptor {name!r}. Choose from: {', '.join(_DESCRIPTORS)}.")
+    require_descriptor(name)
     if crops.dtype != np.uint8 or crops.ndim != 5 or crops.shape[2] != crops.shape[3] or 0 in crops.shape[1:]:
         raise InputError(f"Expected uint8 crops of shape [N, V, S, S, P], got {crops.dtype} {list(crops.shape)}.")
     if crops.shape[2] < _MIN_SIZE:

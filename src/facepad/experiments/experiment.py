@@ -8,13 +8,14 @@ from pathlib import Path
 from facepad.data import Sample
 from facepad.experiments.cropping import crop_ahead
 from facepad.experiments.outputs import OUTPUTS, write_outputs
-from facepad.experiments.plan import Run, plan_runs
+from facepad.experiments.plan import Run, methods_of, plan_runs
 from facepad.experiments.results import Results, gather_results
 from facepad.experiments.runs import perform
 from facepad.experiments.spec import Spec
 from facepad.experiments.store import RUNS, finished_summary, save_outcome
 from facepad.experiments.workers import Failure, Spread, open_workers
 from facepad.faces import open_detector
+from facepad.installation import require_extra
 from facepad.phrases import counted
 from facepad.publishing import ResultFolder
 
@@ -37,6 +38,8 @@ def run_experiment(
     `changes` are `key=value` texts for every recipe, or `pattern:key=value` for some. `jobs` counts local processes,
     and `cluster` is the address of a Dask scheduler. `detector` replaces that of every recipe.
     """
+    has_network = any(method.recipe.network for method in methods_of(spec, changes))
+    require_extra("cluster" if cluster else "train" if has_network else "tools", "This experiment")
     tables = ResultFolder(folder, OUTPUTS)
     runs = plan_runs(spec, samples, changes, detector)
     for name in {run.detector for run in runs}:

@@ -14,7 +14,7 @@ import cv2
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from facepad.cache import folder_for_faces
-from facepad.errors import FacepadError, InputError, require_extra
+from facepad.errors import FacepadError, InputError
 from facepad.scratch import current_scratch, own_scratch
 
 logger = logging.getLogger(__name__)
@@ -107,7 +107,6 @@ def _in_processes(jobs: int, tasks: Sequence[Task]) -> Finished:
 def _connect(address: str) -> Any:
     if not address.strip():
         raise InputError("--cluster needs the address that `dask scheduler` prints.")
-    require_extra("cluster")
     from distributed import Client
 
     try:

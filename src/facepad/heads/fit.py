@@ -10,6 +10,7 @@ from facepad.errors import FacepadError, InputError
 from facepad.graphs import GraphBuilder, run_graph
 from facepad.heads.examples import Examples, Standardizer, subsample
 from facepad.heads.settings import GmmSettings, HeadSettings, SvmSettings
+from facepad.installation import require_extra
 
 if TYPE_CHECKING:
     import onnx
@@ -26,6 +27,7 @@ def fit_head(settings: HeadSettings, train: Examples, dev: Examples, seed: int) 
     Weights come from `train` alone; `dev` only chooses among settings. The model's `doc_string` is a JSON object
     with the settings that were chosen and the number of examples used.
     """
+    require_extra("tools", "Fitting a head")
     # scikit-learn takes a second to import, and reading a recipe needs only the settings.
     from facepad.heads.gmm import fit_gmm
     from facepad.heads.two_class import fit_linear, fit_svm

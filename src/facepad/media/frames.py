@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Literal
 
 import numpy as np
 from PIL import Image
 
-from facepad.errors import InputError, LimitError
+from facepad.errors import FacepadError, InputError, LimitError, MissingExtraError
 from facepad.media.limits import DEFAULT_LIMITS, Limits
 from facepad.vocabulary import Channel
 
@@ -75,7 +76,20 @@ def naming(name: str) -> Iterator[None]:
         raise type(error)(f"Cannot use {name}: {error}") from error
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise LimitError(f"Cannot use {name}: it has more pixels than Pillow allows. Use a smaller copy.") from error
+    except MissingExtraError as error:
+        # One such file in a folder must not end the batch.
+        raise InputError(f"Cannot use {name}: {error}") from error
     except Exception as error:
+        if _is_fault_of_a_library(error):
+            raise FacepadError(
+                f"A library that reads {name} is broken or too old ({error}). The file may be fine. "
+                "Upgrade that library, or install facepad in a new virtual environment."
+            ) from error
         # On damaged files the decoders raise nearly every built-in type, from SyntaxError to KeyError.
         cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
         raise InputError(f"Cannot use {name}: it is damaged or cut short ({cause}). Copy or save it again.") from error
+
+
+def _is_fault_of_a_library(error: Exception) -> bool:
+    """No content of a file makes an import fail, or takes a name from a module."""
+    return isinstance(error, ImportError) or (isinstance(error, AttributeError) and isinstance(error.obj, ModuleType))

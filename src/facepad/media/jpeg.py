@@ -45,12 +45,13 @@ def read_header(encoded: bytes) -> Header:
 
 def decode(encoded: bytes, factor: int, is_gray: bool) -> np.ndarray:
     """OpenCV decodes straight into an array, which spares Pillow's copies: a third of the time."""
-    planes = cv2.IMREAD_GRAYSCALE if is_gray else cv2.IMREAD_COLOR_RGB
+    planes = cv2.IMREAD_GRAYSCALE if is_gray else cv2.IMREAD_COLOR
     flags = planes | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCED_BY[factor]
     pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
     if pixels is None:
         raise InputError(CUT_SHORT)
-    return pixels
+    # IMREAD_COLOR_RGB would need OpenCV 4.11.
+    return pixels if is_gray else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
 
 
 def _place_of_size(encoded: bytes) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from facepad.errors import InputError
+from facepad.installation import require_extra
 from facepad.media.arrays import array_track, npy_track
 from facepad.media.content import format_of
 from facepad.media.frames import ColorOrder, Decoding, Frame, Plane, Track, naming
@@ -74,6 +75,7 @@ def stored_markers(path: str | PathLike[str]) -> dict[Channel, np.ndarray]:
     with naming(str(path)):
         if format_of(Path(path)) != "hdf5":
             return {}
+        require_extra("tools", "HDF5", only="h5py")
         from facepad.media.hdf5 import hdf5_markers
 
         return hdf5_markers(Path(path))
@@ -109,6 +111,7 @@ def _track(source: ChannelSource, decoding: Decoding) -> Track:
     if format_name == "npy":
         return npy_track(content, decoding)
     if format_name == "hdf5":
+        require_extra("tools", "HDF5", only="h5py")
         from facepad.media.hdf5 import hdf5_track
 
         return hdf5_track(content, decoding)

@@ -1,10 +1,12 @@
 """Confidence intervals that allow for frames of one video, and captures of one subject, erring together."""
 
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from facepad.metrics.scores import Scores
+from facepad.metrics.tails import beta_below, student_above
 from facepad.metrics.units import independent_units
 
 LEVEL = 0.95
@@ -49,13 +51,11 @@ def _rate_interval(wrong: np.ndarray, units: np.ndarray) -> Interval:
 
     Percentiles of the resamples would give 0% to 0% whenever no error was seen.
     """
-    from scipy.special import betaincinv
-
     _, unit_of_row, sizes = np.unique(units, return_inverse=True, return_counts=True)
     rate = float(wrong.mean())
     worth = _effective_size(np.bincount(unit_of_row[wrong], minlength=len(sizes)), sizes)
-    low = betaincinv(rate * worth, (1 - rate) * worth + 1, _TAIL) if rate > 0 else 0.0
-    high = betaincinv(rate * worth + 1, (1 - rate) * worth, 1 - _TAIL) if rate < 1 else 1.0
+    low = beta_below(rate * worth, (1 - rate) * worth + 1, _TAIL) if rate > 0 else 0.0
+    high = 1 - beta_below((1 - rate) * worth, rate * worth + 1, _TAIL) if rate < 1 else 1.0
     # However many frames each unit has, this share of units could behave quite otherwise and not have been met.
     unmet = 1 - _TAIL ** (1 / len(sizes))
     return [float(min(low, 1 - unmet)), float(max(high, unmet))]
@@ -63,8 +63,6 @@ def _rate_interval(wrong: np.ndarray, units: np.ndarray) -> Interval:
 
 def _effective_size(errors: np.ndarray, sizes: np.ndarray) -> float:
     """The number of independent samples whose rate would vary as much as it does when units are resampled."""
-    from scipy.special import ndtri, stdtrit
-
     count, total = len(sizes), int(sizes.sum())
     rate = errors.sum() / total
     if count < _FEWEST_UNITS_TO_RESAMPLE or count == total or rate in (0, 1):
@@ -75,4 +73,4 @@ def _effective_size(errors: np.ndarray, sizes: np.ndarray) -> float:
     variance = np.var((drawn @ errors[first]) / (drawn @ sizes[first])) * count / (count - 1)
     worth = rate * (1 - rate) / max(variance, rate * (1 - rate) / total)
     # The variance is itself an estimate from few units, which Student's t allows for.
-    return float(worth * (ndtri(_TAIL) / stdtrit(count - 1, _TAIL)) ** 2)
+    return float(worth * (NormalDist().inv_cdf(_TAIL) / student_above(count - 1, _TAIL)) ** 2)

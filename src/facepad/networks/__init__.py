@@ -2,6 +2,10 @@
 
 import os
 
+from facepad.installation import require_extra
+
+require_extra("train", "A network")
+
 from facepad.networks.base import Network
 from facepad.networks.build import build_network
 from facepad.networks.task import Targets, Task

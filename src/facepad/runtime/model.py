@@ -51,6 +51,10 @@ class Model:
             raise InputError(f"{origin}: not a whole, self-contained ONNX model ({error})") from None
         self.card = parse_card(card, origin)
         require_checksum(content, self.card.format, origin)
+        if self.card.descriptor:
+            from facepad.descriptors import require_descriptor
+
+            require_descriptor(self.card.descriptor)
         self.outputs = tuple(output.name for output in self._session.get_outputs())
         self.detector_name = self.card.detector if detector is None else detector
         self.detector = open_detector(self.detector_name)

@@ -6,13 +6,13 @@ from pathlib import Path
 from facepad.adaptation.measuring import remember
 from facepad.data import Split
 from facepad.data.crops import crop_samples
-from facepad.errors import InputError, require_extra
+from facepad.errors import InputError
 from facepad.evaluation import calibrated_card, card_at, fingerprints_of
 from facepad.faces import detector_kind
+from facepad.installation import require_extra
 from facepad.metrics import Rule
 from facepad.runtime import Calibration, Card, Model, TrainingData, with_card
 from facepad.runtime.decision import EVEN_ODDS
-from facepad.training.branch_stage import add_branches
 from facepad.training.head_stage import add_head
 from facepad.training.preparation import Prepared, prepare
 from facepad.training.recipe import Recipe
@@ -30,8 +30,7 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path |
     `detector` replaces the recipe's. `jobs` is the number of threads that crop and describe faces. Save the model with
     `Model.save`.
     """
-    if recipe.network:
-        require_extra("train")
+    require_extra("train" if recipe.network else "tools", f"Training {recipe.name}")
     if not 0 <= seed < 2**32:
         raise InputError(f"A seed is a whole number from 0 to {2**32 - 1}, not {seed}.")
     if recipe.network and recipe.training.augment == "capture" and not _reads_color_stills(recipe):
@@ -48,6 +47,8 @@ def train(recipe: Recipe, split: Split, *, seed: int = 0, detector: str | Path |
 
         stage = fit_network(recipe, prepared, seed)
     elif recipe.branches:
+        from facepad.training.branch_stage import add_branches
+
         stage = add_branches(recipe, prepared, seed, jobs)
     if stage is None or recipe.head:
         stage = add_head(recipe, prepared, stage, seed, jobs)
