@@ -217,7 +217,7 @@ def test_boxes_work_as_deepface_gives_them(box):
 @pytest.mark.parametrize("box", [{"left": 1}, [AREA], "1234", 7, (1, 2, 3), (1, 2, None, 4), [LEFT], (), (1, 2, -3, 4)])
 def test_anything_else_is_told_what_a_box_is(box):
     for call in (MODEL.check, MODEL.stream().check):
-        with pytest.raises(InputError, match=r"A box is \(x, y, width, height\)"):
+        with pytest.raises(InputError, match=r"box (is|must be) \(x, y, width, height\)"):
             call(jpeg(live()), box=box)
 
 

@@ -84,7 +84,8 @@ def main(arguments: list[str] | None = None) -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except FacepadError as error:
-        say(f"Error: {error}", "red")
+        # Without the name of the Python argument, which the command line does not have.
+        say(f"Error: {Exception.__str__(error)}", "red")
         sys.exit(2)
     except OSError as error:
         say(f"Error: {os.fsdecode(error.filename)}: {error.strerror}" if error.filename else f"Error: {error}", "red")

@@ -29,6 +29,7 @@ from facepad.faces.continuity import time_of
 from facepad.media import Frame, open_recording
 from facepad.media.live import RECONNECT_SECONDS
 from facepad.runtime import Card, Model, Result, check_many, load
+from facepad.runtime.channels import by_channel, from_camera
 from facepad.runtime.decision import undetermined
 from facepad.vocabulary import Channel
 
@@ -124,15 +125,13 @@ def _open_camera(camera: str, sensors: tuple[Channel, ...], **connection: Any) -
     """A name that may be shown, and the frames."""
     from facepad.media import live_frames
 
-    is_infrared = sensors == ("infrared",)
     # Path.is_file raises on a name that is too long, as a URL may be.
     if not camera.isdecimal() and os.path.isfile(camera):  # noqa: PTH113
-        recording = open_recording({"infrared" if is_infrared else "color": camera})
+        recording = open_recording(by_channel(camera, sensors))
         if not recording.is_video:
             raise InputError(f"{camera} is one picture. --camera replays a video; check a picture without it.")
         return camera, (replace(frame, time=time_of(frame)) for frame in recording.frames)
-    frames: Iterator[Frame] = live_frames(int(camera) if camera.isdecimal() else camera, **connection)
-    if is_infrared:
-        frames = (replace(frame, planes={"infrared": frame.planes["color"][..., 1]}, scale=1) for frame in frames)
+    delivered = live_frames(int(camera) if camera.isdecimal() else camera, **connection)
+    frames = (from_camera(frame, sensors) for frame in delivered)
     # A URL may hold a password, which must not reach a log.
     return f"camera {camera}" if camera.isdecimal() else "stream", frames

@@ -6,6 +6,7 @@ from pathlib import Path
 from facepad.errors import InputError
 from facepad.faces.cropper import refuse_unread
 from facepad.media import find_media
+from facepad.runtime.channels import by_channel
 from facepad.vocabulary import CHANNELS, Channel
 
 
@@ -63,7 +64,7 @@ def with_channels(inputs: list[Input], sensors: tuple[Channel, ...]) -> list[Inp
 
 
 def _spread(item: Input, sensors: tuple[Channel, ...]) -> Input:
-    """A lone file whose name tells no channel is the model's only channel, or an HDF5 file that holds them all."""
-    if set(item.files) == {"color"} and (len(sensors) == 1 or item.path.suffix.lower() in (".h5", ".hdf5")):
-        return replace(item, files=dict.fromkeys(sensors, item.path))
-    return item
+    """A lone file whose name tells no channel is a bare source."""
+    if set(item.files) != {"color"}:
+        return item
+    return replace(item, files=dict.fromkeys(by_channel(item.path, sensors), item.path))

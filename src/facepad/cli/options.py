@@ -8,21 +8,17 @@ import typer
 
 from facepad.errors import InputError
 from facepad.ownership import require_replaceable
-from facepad.runtime.modelfile import BUNDLED, has_card
+from facepad.runtime.modelfile import BUNDLED, has_card, model_file
 
 if TYPE_CHECKING:
     from facepad.data import Sample
 
 
-def _model_path(text: str) -> Path:
-    return BUNDLED if text == "bundled" else Path(text)
-
-
 _MODEL_HELP = "A model file, or 'bundled'."
-ModelArgument = Annotated[Path, typer.Argument(parser=_model_path, metavar="MODEL", help=_MODEL_HELP)]
+ModelArgument = Annotated[Path, typer.Argument(parser=model_file, metavar="MODEL", help=_MODEL_HELP)]
 ModelOption = Annotated[
     Path | None,
-    typer.Option("--model", "-m", parser=_model_path, metavar="FILE", help="A model file. Default: the bundled model."),
+    typer.Option("--model", "-m", parser=model_file, metavar="FILE", help="A model file. Default: the bundled model."),
 ]
 AtOption = Annotated[
     str | None,

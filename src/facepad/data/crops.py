@@ -1,12 +1,13 @@
 """Cropping samples once and keeping the crops on disk, so that memory does not grow with the data."""
 
 import json
+import uuid
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -20,6 +21,8 @@ from facepad.faces import (
     Crop,
     Cropper,
     Cropping,
+    Detector,
+    DetectorChoice,
     Face,
     Reason,
     Registration,
@@ -29,6 +32,7 @@ from facepad.faces import (
     frame_sizes,
     open_detector,
 )
+from facepad.faces.detectors import is_named
 from facepad.files import replacing
 from facepad.phrases import counted, listing
 from facepad.progress import track
@@ -39,6 +43,11 @@ from facepad.vocabulary import Channel
 _SCENE_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 97, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 _MAKERS = ("faces", "media", "data/crops.py", "models/mtcnn-*.onnx", "models/blazeface-*.onnx")
 _detector = cache(open_detector)
+
+
+class _Finder(NamedTuple):
+    detector: Detector
+    key: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,16 +98,16 @@ def crop_samples(
     cropping: Cropping,
     *,
     max_frames: int = 50,
-    detector: str | Path = DEFAULT_DETECTOR,
+    detector: DetectorChoice = DEFAULT_DETECTOR,
     scenes: bool = False,
     jobs: int = -1,
 ) -> list[CroppedSample]:
     """Crop what the cache lacks, on `jobs` threads."""
     # A detector that cannot be opened is the fault of the call, not of each sample.
-    _detector(detector)
+    finder = _finder(detector)
     folder = cache_section("crops")
     cropped = map_on_threads(
-        lambda each: _crop_sample(each, cropping, max_frames, detector, scenes, folder), samples, jobs
+        lambda each: _crop_sample(each, cropping, max_frames, finder, scenes, folder), samples, jobs
     )
     return list(track(cropped, "Cropping faces", len(samples)))
 
@@ -111,8 +120,16 @@ def refuse_unreadable(cropped: Sequence[CroppedSample]) -> None:
         raise InputError(listing(f"{counted(len(errors), 'sample')} cannot be read. Mend or remove:", errors))
 
 
+def _finder(detector: DetectorChoice) -> _Finder:
+    if not is_named(detector):
+        # Nothing tells what an object will find, so its crops are never taken for those of another call.
+        return _Finder(open_detector(detector), uuid.uuid4().hex)
+    opened = _detector(detector)
+    return _Finder(opened, content_digest(Path(detector)) if detector_kind(detector) == "yunet" else str(detector))
+
+
 def _crop_sample(
-    sample: Sample, cropping: Cropping, max_frames: int, detector: str | Path, scenes: bool, folder: Path
+    sample: Sample, cropping: Cropping, max_frames: int, finder: _Finder, scenes: bool, folder: Path
 ) -> CroppedSample:
     try:
         if sample.registration:
@@ -126,11 +143,10 @@ def _crop_sample(
             digest = content_digest(Path(sample.name))
         except OSError as error:
             raise InputError(error.strerror) from None
-        finder = content_digest(Path(detector)) if detector_kind(detector) == "yunet" else detector
-        settings = (cropping.model_dump_json(), max_frames, finder, scenes, sample.box, sample.aligned)
+        settings = (cropping.model_dump_json(), max_frames, finder.key, scenes, sample.box, sample.aligned)
         entry = folder / f"{key_of(digests, settings, code_digest(*_MAKERS))}.zip"
         if not is_whole(entry):
-            cropper = Cropper(cropping, _detector(detector), box=sample.box, aligned=sample.aligned)
+            cropper = Cropper(cropping, finder.detector, box=sample.box, aligned=sample.aligned)
             _write_entry(entry, *cropper.crop_source(files, max_frames), scenes=scenes)
     except InputError as error:
         return CroppedSample(sample, error=str(error).removeprefix(f"{sample.name}: "))

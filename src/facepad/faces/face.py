@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
+from facepad.arguments import Expected
 from facepad.errors import InputError
 
 MODELS = Path(__file__).parents[1] / "models"
@@ -17,7 +18,18 @@ MODELS = Path(__file__).parents[1] / "models"
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in pixels."""
 
-BoxLike = Sequence[float] | np.ndarray | Mapping[str, Any]
+
+class Area(Protocol):
+    x: Any
+    y: Any
+    w: Any
+    h: Any
+
+
+BoxLike = Annotated[
+    Sequence[float] | np.ndarray | Mapping[str, Any] | Area,
+    Expected("(x, y, width, height) in pixels, a dict with the keys x, y, w and h"),
+]
 """What callers may give for a `Box`: see `as_box`."""
 
 TEMPLATE = np.array([[-0.2, -0.14], [0.2, -0.14], [0.0, 0.09], [-0.17, 0.31], [0.17, 0.31]])
@@ -70,11 +82,15 @@ class Face:
 
 
 class Detector(Protocol):
+    """What finds faces. A subclass needs only `detect`."""
+
     def detect(self, rgb: np.ndarray) -> list[Face]:
         """The largest face in a uint8 RGB picture, then any other sizeable ones."""
 
     def refine(self, rgb: np.ndarray, box: Box) -> Face | None:
         """The face in or near a box, if there is one."""
+        near = [face for face in self.detect(rgb) if overlap(face.box, box) > 0]
+        return max(near, key=lambda face: overlap(face.box, box), default=None)
 
 
 def sizeable(faces: list[Face]) -> list[Face]:

@@ -2,29 +2,35 @@
 
 from collections.abc import Iterable, Iterator
 
+from facepad.arguments import Jobs, checked
 from facepad.errors import InputError
 from facepad.faces import BoxLike, Reason
-from facepad.media import Source
+from facepad.faces.face import as_box
+from facepad.media import ColorOrder, Source
 from facepad.runtime.decision import undetermined
 from facepad.runtime.model import Model
 from facepad.runtime.result import Result
 from facepad.threads import map_on_threads
 
 
+@checked
 def check_many(
     model: Model,
     sources: Iterable[Source],
     *,
-    workers: int = 1,
+    workers: Jobs = 1,
+    color: ColorOrder | None = None,
     box: BoxLike | None = None,
     region: BoxLike | None = None,
     aligned: bool = False,
 ) -> Iterator[Result]:
     """A result for each source, in order. An unreadable one is undetermined, with the cause as its advice."""
+    # A wrong box is the fault of the call, not of each source.
+    box, region = as_box(box), as_box(region, "region")
 
     def check(source: Source) -> Result:
         try:
-            return model.check(source, box=box, region=region, aligned=aligned)
+            return model.check(source, color=color, box=box, region=region, aligned=aligned)
         except InputError as error:
             return undetermined(model.card, Reason.UNREADABLE, advice=str(error))
 

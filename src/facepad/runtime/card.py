@@ -21,6 +21,7 @@ _DETECTOR_TERMS: dict[DetectorKind, str] = {
     "mtcnn": "MTCNN, whose weights are not for commercial use. BlazeFace can take its place.",
     "yunet": "a YuNet file that you supply, under its publisher's terms.",
     "box": "none, since the caller gives each face's box.",
+    "own": "one that you supply in Python, under its own terms.",
 }
 
 

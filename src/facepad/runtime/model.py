@@ -1,26 +1,27 @@
 """The one scorer behind the library, the CLI, evaluation and the service."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
-from functools import partial
-from os import PathLike
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
+from facepad.arguments import Count, Expected, PathLike, about, checked
 from facepad.errors import InputError
-from facepad.faces import BoxLike, Crop, Cropper, Reason, detector_kind, open_detector
+from facepad.faces import BoxLike, Crop, Cropper, DetectorChoice, Reason, detector_kind, open_detector
 from facepad.faces.cropper import refuse_unread
 from facepad.files import write_atomically
 from facepad.inference import RUNTIME_ERRORS, Device, open_session
 from facepad.media import DEFAULT_LIMITS, ColorOrder, Limits, Source
-from facepad.runtime.card import CARD_KEY, Card, parse_card
+from facepad.runtime.card import CARD_KEY, FORMAT, Card, parse_card
+from facepad.runtime.channels import by_channel
 from facepad.runtime.checksum import require_checksum, verify_checksum
 from facepad.runtime.decision import PixelBox, decide, undetermined
 from facepad.runtime.each_face import FaceResults, check_faces
 from facepad.runtime.evidence import Sighting, pool
-from facepad.runtime.modelfile import BUNDLED, read_model, with_card
+from facepad.runtime.modelfile import model_file, read_model, with_card
 from facepad.runtime.operating_points import operating_at
 from facepad.runtime.result import Result
 from facepad.runtime.stream import Stream
@@ -29,20 +30,20 @@ if TYPE_CHECKING:
     import onnx
 
 
+@checked
 class Model:
     """A loaded model. One instance may be shared between threads."""
 
     def __init__(
         self,
-        content: bytes,
+        content: Annotated[bytes, Expected("a model file's bytes (facepad.load opens a path)")],
         *,
-        threads: int | None = None,
-        detector: str | Path | None = None,
+        at: str | float | None = None,
+        threads: Count | None = None,
+        detector: DetectorChoice | None = None,
         device: Device = "cpu",
         origin: str = "model",
     ) -> None:
-        self.content = content
-        """The bytes of the model file."""
         verify_checksum(content, origin)
         try:
             self._session = open_session(content, threads, device)
@@ -55,12 +56,26 @@ class Model:
             from facepad.descriptors import require_descriptor
 
             require_descriptor(self.card.descriptor)
+        self._stored, self._stored_threshold = content, self.card.threshold
+        with about("at"):
+            if at is not None and (moved := operating_at(self.card, at)) is not self.card:
+                self.card = moved.but(format=FORMAT)
         self.outputs = tuple(output.name for output in self._session.get_outputs())
         self.detector_name = self.card.detector if detector is None else detector
-        self.detector = open_detector(self.detector_name)
+        with about("detector"):
+            self.detector = open_detector(self.detector_name)
         self.limits = DEFAULT_LIMITS
         self._origin = origin
         self._verdict_outputs = ["score", "attack_scores"] if self.card.attack_families else ["score"]
+
+    @cached_property
+    def content(self) -> bytes:
+        """The bytes of the model file. A threshold chosen with `at` is in them, and so in all that is made of them."""
+        return self._stored if self.card.threshold == self._stored_threshold else with_card(self._stored, self.card)
+
+    def __repr__(self) -> str:
+        card, channels = self.card, ",".join(self.card.cropping.channels)
+        return f"{type(self).__name__}({card.recipe_name!r}, channels={channels!r}, threshold={card.threshold:.4g})"
 
     def check(
         self,
@@ -73,15 +88,16 @@ class Model:
     ) -> Result:
         """Judge a picture or a video: a path, bytes, a PIL image, an array, or a dict of those by channel.
 
-        A colour array must name its order in `color`. `box` (x, y, width, height) names the face to judge and skips
-        the search; `region`, in the same form, leaves out the faces outside it. `aligned` takes the input as a
-        finished face crop. An unreadable input, or a channel that the model would ignore, raises `InputError`.
+        A bare source is the model's only channel, or else colour. A colour array must name its order in `color`. `box`
+        (x, y, width, height) names the face to judge and skips the search; `region`, in the same form, leaves out the
+        faces outside it. `aligned` takes the input as a finished face crop. An unreadable input, or a channel that
+        the model would ignore, raises `InputError`.
         """
         return self.conclude(*self.crop(source, color=color, box=box, region=region, aligned=aligned))
 
     def check_faces(self, source: Source, *, color: ColorOrder | None = None) -> FaceResults:
         """A result for each sizeable face of a picture or a video, largest first. Each speaks for its own box alone."""
-        return check_faces(self, source, color)
+        return check_faces(self, by_channel(source, self.card.cropping.sensors), color)
 
     def stream(self, *, box: BoxLike | None = None, region: BoxLike | None = None) -> Stream:
         """Start judging live frames, one by one. Use one stream for each camera."""
@@ -93,7 +109,7 @@ class Model:
         limited.limits = limits
         return limited
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write the model file. One that is already there stays whole unless this succeeds."""
         write_atomically(Path(path), self.content)
 
@@ -114,8 +130,8 @@ class Model:
         aligned: bool = False,
     ) -> tuple[bool, Iterator[Crop]]:
         """Whether a source is a video, and the crops that `check` would score."""
-        if isinstance(source, Mapping):
-            refuse_unread(source, self.card.cropping.sensors)
+        source = by_channel(source, self.card.cropping.sensors)
+        refuse_unread(source, self.card.cropping.sensors)
         cropper = Cropper(self.card.cropping, self.detector, box=box, within=region, aligned=aligned)
         return cropper.crop_source(source, self.card.pooling.max_frames, color, self.limits)
 
@@ -159,23 +175,22 @@ def graph_input(crops: np.ndarray, descriptor: str | None) -> dict[str, np.ndarr
     return {"features": describe(descriptor, crops)}
 
 
+@checked
 def load(
-    path: str | PathLike[str] | None = None,
+    path: PathLike | None = None,
     *,
     at: str | float | None = None,
-    threads: int | None = None,
-    detector: str | Path | None = None,
+    threads: Count | None = None,
+    detector: DetectorChoice | None = None,
     device: Device = "cpu",
 ) -> Model:
-    """Load a model file, by default the bundled one.
+    """Load a model file, or by default "bundled".
 
     `at` chooses the threshold: "convenient", "balanced" (the model's own), "strict", "threshold=T" or a number.
     `threads` bounds the threads of one check. `detector` replaces the one on the model's card: "blazeface", "mtcnn",
-    the path of a YuNet file, or "box" when every check brings its own box.
+    the path of a YuNet file, "box" when every check brings its own box, or any `Detector`.
     """
-    file = BUNDLED if path is None else Path(path)
-    opened = partial(Model, threads=threads, detector=detector, device=device, origin=str(file))
-    model = opened(read_model(file))
-    card = model.card if at is None else operating_at(model.card, at)
-    # The threshold goes into the content, so that whatever is saved or made from this model has it too.
-    return model if card is model.card else opened(with_card(model.content, card))
+    file = model_file("bundled" if path is None else path)
+    with about("path"):
+        content = read_model(file)
+    return Model(content, at=at, threads=threads, detector=detector, device=device, origin=str(file))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from facepad.arguments import PathLike
 from facepad.errors import InputError, LimitError
 from facepad.runtime.card import CARD_KEY, FORMAT, Card
 from facepad.runtime.checksum import with_checksum
@@ -13,6 +14,11 @@ if TYPE_CHECKING:
 BUNDLED = Path(__file__).parents[1] / "models" / "bundled.onnx"
 MAX_MODEL_BYTES = 2**31 - 1
 """The most that ONNX can hold in one file."""
+
+
+def model_file(name: PathLike) -> Path:
+    """The file of a shipped model's name. Any other text, and every `Path`, is a path."""
+    return BUNDLED if name == "bundled" else Path(name)
 
 
 def read_model(path: Path) -> bytes:

@@ -48,6 +48,12 @@ class Result:
     final: bool = False
     """In a stream, true for the one result with which an attempt ends."""
 
+    def __repr__(self) -> str:
+        score = None if self.score is None else float(f"{self.score:.4g}")
+        shown = {"score": score, "attack_type": self.attack_type, "reason": self.reason and self.reason.value}
+        details = (f"{name}={value!r}" for name, value in (shown | {"box": self.box}).items() if value is not None)
+        return f"Result({', '.join([repr(self.verdict.value), *details])})"
+
     def __bool__(self) -> bool:
         return self.verdict is Verdict.BONA_FIDE
 

@@ -6,13 +6,15 @@ from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from facepad.arguments import check_arguments, checked
 from facepad.errors import InputError
 from facepad.faces import BoxLike, Crop, Cropper, Reason, Step, join_clip
 from facepad.faces.continuity import USUAL_FRAME_SECONDS
 from facepad.faces.cropper import refuse_unread
 from facepad.faces.face import as_box
-from facepad.media import ColorOrder, Frame, Limits, Source, open_recording
+from facepad.media import ColorOrder, Frame, Source, open_recording
 from facepad.runtime.attempts import Attempts
+from facepad.runtime.channels import by_channel
 from facepad.runtime.evidence import Sighting
 from facepad.runtime.result import Result
 
@@ -26,6 +28,7 @@ OLDEST_FRAME = 1.5
 class Stream:
     """Judges one camera's frames in order, as a series of verification attempts. Not for sharing between threads."""
 
+    @checked
     def __init__(self, model: Model, *, box: BoxLike | None = None, region: BoxLike | None = None) -> None:
         self._model = model
         self._cropper = Cropper(model.card.cropping, model.detector, box=box, within=region)
@@ -53,7 +56,9 @@ class Stream:
         frame = self._stamp(source if isinstance(source, Frame) else None)
         captured = next(time for time in (captured, frame.captured, self._arrived) if time is not None)
         try:
-            frame = _with_pixels(frame, source, color, self._model.limits)
+            # In here, since the None of a failed capture must end an acceptance as any unreadable frame does.
+            check_arguments(Stream.check, self, source, color=color, box=box, captured=captured)
+            frame = _with_pixels(frame, source, color, self._model)
             refuse_unread(frame.planes, self._model.card.cropping.sensors)
             crop = self._cropper.crop(frame, as_box(box))
         except InputError:
@@ -62,6 +67,7 @@ class Stream:
         sighting = self._sight(crop)
         return self._attempts.add(sighting, stale=monotonic() - captured > OLDEST_FRAME)
 
+    @checked
     def attempts(self, frames: Iterable[Source | Frame], *, color: ColorOrder | None = None) -> Iterator[Result]:
         """Check these frames, and give only each attempt's final verdict."""
         yield from (result for frame in frames if (result := self.check(frame, color=color)).final)
@@ -86,9 +92,9 @@ class Stream:
         return Sighting.of(crop, self._model.judge(crop))
 
 
-def _with_pixels(stamped: Frame, source: Source | Frame, color: ColorOrder | None, limits: Limits) -> Frame:
+def _with_pixels(stamped: Frame, source: Source | Frame, color: ColorOrder | None, model: Model) -> Frame:
     if not isinstance(source, Frame):
-        recording = open_recording(source, color=color, limits=limits)
+        recording = open_recording(by_channel(source, model.card.cropping.sensors), color=color, limits=model.limits)
         if recording.is_video:
             raise InputError("A stream takes one frame at a time. Pass a whole video to Model.check.")
         source = next(recording.frames)

@@ -8,11 +8,11 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from facepad.runtime import Model, Result
+from facepad.runtime.channels import main_channel
 from facepad.service.answers import fields_of
 from facepad.service.monitoring import Metrics
 from facepad.service.options import Options
 from facepad.service.workload import Workload
-from facepad.vocabulary import Channel
 
 # With one thread a long video would hold up every picture. Past eight, threads mostly wait for Python's lock.
 FEWEST_THREADS, MOST_THREADS = 2, 8
@@ -27,8 +27,7 @@ class Service:
         # Read before and after a check, the histogram would give that check's score away.
         self.metrics = Metrics(self.model_id, model.card, with_scores=not options.verdict_only)
         self.open_streams = 0
-        sensors = model.card.cropping.sensors
-        self.main_channel: Channel = sensors[0] if len(sensors) == 1 else "color"
+        self.main_channel = main_channel(model.card.cropping.sensors)
         """The channel of a file that names none."""
 
     def answer(self, result: Result, route: str) -> dict[str, Any]:
