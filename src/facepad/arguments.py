@@ -94,7 +94,7 @@ def about(argument: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.argument = argument
+        error.argument = error.argument or argument
         raise
 
 

@@ -28,9 +28,9 @@ def test_evaluation_measures_exactly_what_check_says(samples, tmp_path):
     checked = MODEL.check(video)
     expected = [MODEL.check(samples[0].files), MODEL.check(samples[-1].files), None, None, *checked.frames]
     scores = np.array([None if each is None else each.score for each in expected], float)
-    np.testing.assert_allclose(result.eval.frames.score, scores, rtol=1e-6)
-    assert list(result.eval.frames.columns["reason"][2:4]) == ["unreadable", "multiple_faces"]
-    assert result.eval.videos.score == pytest.approx([checked.score])
+    np.testing.assert_allclose(result.scores.score, scores, rtol=1e-6)
+    assert list(result.scores.columns["reason"][2:4]) == ["unreadable", "multiple_faces"]
+    assert result.video_scores.score == pytest.approx([checked.score])
     # One of the five scored attack frames is the live one.
     assert (result.summary["eval"]["apcer"], result.summary["eval"]["video"]["apcer"]) == (0.2, 0)
     assert "cut.jpg" in " ".join(result.summary["warnings"])
@@ -45,7 +45,7 @@ def test_each_clip_is_measured_as_one_attempt(tmp_path):
     }
     files = {name: write_video(tmp_path / f"{name}.mp4", film) for name, film in films.items()}
     result = evaluate(MODEL, [Sample({"color": file}, name == "live") for name, file in files.items()])
-    assert list(result.eval.videos.columns["reason"]) == ["", "", "face_changed", "frozen"]
+    assert list(result.video_scores.columns["reason"]) == ["", "", "face_changed", "frozen"]
     counts = result.summary["eval"]["video"]["counts"]
     assert (counts["bona_fide"]["accepted"], counts["attack"]["accepted"]) == (1, 0)
 
@@ -76,12 +76,12 @@ def test_what_a_model_has_met_does_not_flatter_it(samples):
     split = split_samples(met)
     model = train(load_recipe("lbp-svm"), split)
     result = evaluate(model, samples)
-    assert set(result.eval.frames.columns["subject"]) == {"s5", "s6"}
-    assert set(result.dev.frames.columns["subject"]) == {sample.subject for sample in split.dev}
+    assert set(result.scores.columns["subject"]) == {"s5", "s6"}
+    assert set(result.dev_scores.columns["subject"]) == {sample.subject for sample in split.dev}
     respelt = [sample if sample in met else replace(sample, subject=sample.subject.upper()) for sample in samples]
-    assert len(evaluate(model, respelt).eval.frames) == len(result.eval.frames)
+    assert len(evaluate(model, respelt).scores) == len(result.scores)
     recalibrated = calibrate(model, [sample for sample in samples if sample.subject == "s5"], "eer")
-    assert set(evaluate(recalibrated, samples).eval.frames.columns["subject"]) == {"s6"}
+    assert set(evaluate(recalibrated, samples).scores.columns["subject"]) == {"s6"}
     assert "flatter" in evaluate(model, met).summary["warnings"][0]
     assert "trained on" in calibrate(model, split.train, "eer").card.calibration.warnings[0]
 
@@ -89,8 +89,8 @@ def test_what_a_model_has_met_does_not_flatter_it(samples):
 @pytest.mark.parametrize("name", ["score", "frame", "reason", "predicted_type", "is_bonafide", "branch_score_print"])
 def test_a_group_may_be_named_like_a_column_of_the_score_file(samples, tmp_path, name):
     result = evaluate(MODEL, [replace(sample, groups={name: sample.subject}) for sample in samples])
-    write_scores(tmp_path / "scores.csv", result.eval.frames)
+    write_scores(tmp_path / "scores.csv", result.scores)
     written = read_scores(tmp_path / "scores.csv")
     assert list(written.columns[f"group_{name}"]) == [sample.subject for sample in samples]
-    assert list(written.score) == list(result.eval.frames.score)
+    assert list(written.score) == list(result.scores.score)
     assert list(result.summary["eval"]["groups"]) == [f"group_{name}"]

@@ -42,7 +42,7 @@ def test_the_headline_counts_files_as_check_judges_them(tmp_path):
     samples.append(Sample({"color": tmp_path / "fooled.jpg"}, False))
     assert [model.check(each.files).verdict for each in samples] == ["bona_fide", "undetermined", "attack", "bona_fide"]
     result = evaluate(model, samples)
-    text = words(tmp_path, result.summary, result.eval.frames)
+    text = words(tmp_path, result.summary, result.scores)
     assert "Of 2 attacks, 1 got through (50.0%)." in text
     assert "Of 2 bona fide (live) attempts, 1 was turned away (50.0%): 0 taken for an attack, and 1 with no" in text
     assert text.index("Error rates by file") < text.index("Error rates by frame")
@@ -103,7 +103,7 @@ def test_a_models_own_rates_are_explained_and_no_folder_is_named(tmp_path):
         (tmp_path / name).write_bytes(content)
     (tmp_path / "list.csv").write_text("path,label,Skin Tone\na.jpg,live,I\nb.jpg,replay,I\ncut.jpg,live,II\n")
     result = evaluate(model, read_samples(tmp_path / "list.csv"))
-    text = words(tmp_path, result.summary, result.eval.frames)
+    text = words(tmp_path, result.summary, result.scores)
     assert "Rate eval calibration" in text and "Calibration is not your data" in text
     assert "BPCER at worst APCER 1%" in text and "Skin Tone" in text
     assert "cut.jpg" in text and tmp_path.name not in text + str(result.summary)

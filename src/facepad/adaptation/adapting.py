@@ -14,6 +14,7 @@ from facepad.adaptation.measuring import GUARDS, OTHER_LIVE, Outputs, generated,
 from facepad.adaptation.memory import Measured, Memory
 from facepad.adaptation.refit import Refit, Scale
 from facepad.data import Sample
+from facepad.defaults import MAX_ADAPT_INCREASE
 from facepad.errors import InputError
 from facepad.evaluation import fingerprints_of
 from facepad.graphs import run_graph
@@ -24,7 +25,6 @@ from facepad.vocabulary import BONA_FIDE, attack_family, marks_simulated
 
 LEAST_CAPTURES = 5
 KEPT_ASIDE = 0.25
-MAX_INCREASE = 0.02
 _FEEDS = {"embedding": "embedding", "earlier": "score", "branches": "attack_scores"}
 
 
@@ -47,7 +47,7 @@ def adapt(
     model: Model,
     samples: Sequence[Sample],
     *,
-    max_increase: float = MAX_INCREASE,
+    max_increase: float = MAX_ADAPT_INCREASE,
     trust_labels: bool = False,
     jobs: int = -1,
 ) -> Adaptation:
@@ -69,7 +69,7 @@ def adapt_crops(
     model: Model,
     captures: Sequence[Capture],
     *,
-    max_increase: float = MAX_INCREASE,
+    max_increase: float = MAX_ADAPT_INCREASE,
     trust_labels: bool = False,
     jobs: int = -1,
 ) -> Adaptation:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+import facepad
 from facepad.cli.console import prepare_terminal, say
 from facepad.cli.stopping import signals_as_exits
 from facepad.errors import FacepadError
@@ -59,9 +60,7 @@ def _group(commands: dict[str, str]) -> typer.Typer:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        typer.echo(f"facepad {version('facepad')}")
+        typer.echo(f"facepad {facepad.__version__}")
         raise typer.Exit
 
 

@@ -5,20 +5,13 @@ from typing import Annotated
 
 import typer
 
+import facepad
 from facepad.cli.console import say
 from facepad.cli.info import print_calibration
-from facepad.cli.options import (
-    Aligned,
-    BonaFideLabel,
-    DataArgument,
-    DetectorOption,
-    JsonFlag,
-    ModelArgument,
-    read_data,
-    require_writable,
-)
+from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, JsonFlag, ModelArgument
 from facepad.errors import InputError
 from facepad.runtime import load
+from facepad.runtime.modelfile import require_writable
 from facepad.runtime.operating_points import cost_of
 
 _RULES = "eer, min-hter, bpcer=R, apcer=R, threshold=T, convenient, balanced or strict. Default: the model's own rule."
@@ -36,14 +29,12 @@ def calibrate(
     json: JsonFlag = False,
 ) -> None:
     """Choose a model's threshold on your own captures. Without -o or --in-place, it is only shown."""
-    from facepad import evaluation
-
     if in_place and output:
         raise InputError("Give either -o or --in-place.")
     if output := model if in_place else output:
         require_writable(output)
     before = load(model, threads=1, detector=detector)
-    after = evaluation.calibrate(before, read_data(data, bona_fide_label, aligned), at)
+    after = facepad.calibrate(before, data, at, aligned=aligned, bona_fide_label=bona_fide_label)
     if output:
         after.save(output)
     print_calibration(after.card, json)

@@ -6,21 +6,28 @@ from typing import Any
 from rich.table import Column, Table
 
 from facepad.cli.console import console, plain
+from facepad.metrics import Rates
+from facepad.metrics.typed_rates import Counts
 from facepad.report.wording import percent
+from facepad.vocabulary import BONA_FIDE
 
 
-def print_comparison(heading: str, versions: Mapping[str, dict[str, Any]], warnings: Iterable[str]) -> None:
-    """`versions` gives each column's `metrics.rates`, all on the same captures."""
+def print_comparison(heading: str, versions: Mapping[str, Rates], warnings: Iterable[str]) -> None:
+    """`versions` gives each column's rates, all on the same captures."""
     table = Table(heading, *(Column(name, justify="right") for name in versions), box=None, pad_edge=False)
-    counts = [rates["counts"] for rates in versions.values()]
-    table.add_row("BPCER", *(_cell(each["bona_fide"], "rejected") for each in counts))
-    for name in counts[0]["by_type"]:
-        table.add_row(plain(f"APCER, {name}"), *(_cell(each["by_type"][name], "accepted") for each in counts))
+    counts = [rates.counts for rates in versions.values()]
+    for name in counts[0]:
+        row = "BPCER" if name == BONA_FIDE else f"APCER, {name}"
+        table.add_row(plain(row), *(_cell(each[name], name == BONA_FIDE) for each in counts))
     console.print(table)
     for warning in warnings:
         console.print(plain(f"Warning: {warning}", "yellow"))
 
 
-def _cell(counts: dict[str, int], error: str) -> str:
-    errors, total = counts[error], counts["scored"]
+def as_dicts(versions: Mapping[str, Rates]) -> dict[str, Any]:
+    return {name: rates.to_dict() for name, rates in versions.items()}
+
+
+def _cell(counts: Counts, bona_fide: bool) -> str:
+    errors, total = counts["rejected" if bona_fide else "accepted"], counts["scored"]
     return f"{errors:,} of {total:,} ({percent(errors / total)})" if total else "no score"

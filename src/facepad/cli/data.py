@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
+import facepad
 from facepad.cli.console import console, plain, print_json, say
-from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, JsonFlag, read_data
+from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, JsonFlag
 from facepad.errors import InputError
 from facepad.ownership import own_file
 from facepad.phrases import counted, listing
@@ -70,7 +71,9 @@ def inspect(
 
     from facepad.data.inspection import inspect_samples
 
-    found = inspect_samples(read_data(data, bona_fide_label, aligned), detector=detector)
+    found = inspect_samples(
+        facepad.read_samples(data, aligned=aligned, bona_fide_label=bona_fide_label), detector=detector
+    )
     if json:
         print_json(found)
         return

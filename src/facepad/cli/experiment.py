@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import facepad
 from facepad.cli.console import console, plain, say
-from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, read_data
+from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption
 
 if TYPE_CHECKING:
     from facepad.experiments import Results
@@ -33,18 +34,18 @@ def experiment(
     bona_fide_label: BonaFideLabel = None,
 ) -> None:
     """Compare recipes over protocols, channels, folds and seeds. Finished runs are not repeated."""
-    from facepad.experiments import load_spec, run_experiment
-
-    chosen = load_spec(spec)
-    results = run_experiment(
-        chosen.only(recipes) if recipes else chosen,
-        read_data(data, bona_fide_label, aligned),
+    results = facepad.experiment(
+        spec,
+        data,
         output,
-        changes=changes or (),
-        detector=detector,
+        only=recipes or (),
+        settings=changes or (),
         keep_models=keep_models,
         jobs=jobs,
         cluster=cluster,
+        detector=detector,
+        aligned=aligned,
+        bona_fide_label=bona_fide_label,
     )
     _print_tables(results)
     say(f"Wrote {output / 'report.html'}, and beside it the tables as CSV, Markdown and LaTeX.")

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+import facepad
 from facepad.cli.console import console, plain, print_json, say
 from facepad.cli.options import BonaFideLabel, JsonFlag
-from facepad.installation import require_extra
-from facepad.publishing import FIGURES, METRICS, REPORT, REPORT_FILES, ResultFolder
+from facepad.publishing import METRICS
 from facepad.report import wording
 from facepad.report.headline import headline
 
@@ -26,33 +26,14 @@ def metrics(
     json: JsonFlag = False,
 ) -> None:
     """Error rates from anyone's score files. A higher score must mean bona fide."""
-    from facepad.metrics import Rule, choose_threshold, read_scores, summarize, write_summary
+    from facepad.evaluation.result import report_folder
 
     if output:
-        require_extra("tools", "A report")
-    rule = Rule.parse(at)
-    folder = ResultFolder(output, (*REPORT_FILES, METRICS), inputs=(dev, eval or dev)) if output else None
-    dev_scores = read_scores(dev, bona_fide_label=bona_fide_label)
-    eval_scores = read_scores(eval, bona_fide_label=bona_fide_label) if eval else None
-    summary = summarize(choose_threshold(dev_scores, rule), rule, dev_scores, eval_scores)
-    if json:
-        print_json(summary)
-    else:
-        print_summary(summary)
-    if folder:
-        from facepad.report import write_report
-
-        with folder.publishing() as drafts:
-            write_summary(drafts / METRICS, summary)
-            write_report(
-                drafts / REPORT,
-                title=f"Scores of {(eval or dev).name}",
-                summary=summary,
-                dev=dev_scores,
-                eval=eval_scores,
-                figure_folder=drafts / FIGURES,
-            )
-        say(f"Wrote {folder.path / METRICS} and {folder.path / REPORT}")
+        report_folder(output, (dev, eval or dev), with_scores=False)
+    result = facepad.evaluate_scores(dev, eval, at=at, bona_fide_label=bona_fide_label)
+    (print_json if json else print_summary)(result.summary)
+    if output:
+        say(f"Wrote {output / METRICS} and {result.save(output)}")
 
 
 def print_summary(summary: dict[str, Any]) -> None:

@@ -1,18 +1,11 @@
 """Arguments that several commands share."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from facepad.errors import InputError
-from facepad.ownership import require_replaceable
-from facepad.runtime.modelfile import BUNDLED, has_card, model_file
-
-if TYPE_CHECKING:
-    from facepad.data import Sample
-
+from facepad.runtime.modelfile import model_file
 
 _MODEL_HELP = "A model file, or 'bundled'."
 ModelArgument = Annotated[Path, typer.Argument(parser=model_file, metavar="MODEL", help=_MODEL_HELP)]
@@ -42,19 +35,3 @@ Reconnect = Annotated[float, typer.Option(metavar="SECONDS", help="How long to t
 ChannelFile = Annotated[Path | None, typer.Option(help="This channel's file, for one capture with several channels.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
-
-
-def read_data(data: Path, bona_fide_label: str | None, aligned: bool) -> list[Sample]:
-    from facepad.data import read_samples
-
-    samples = read_samples(data, bona_fide_label=bona_fide_label)
-    return [replace(sample, aligned=True) for sample in samples] if aligned else samples
-
-
-def require_writable(output: Path) -> None:
-    """Refuse, before any long work, a model file that could not be saved or would replace something else."""
-    if output.exists() and output.samefile(BUNDLED):
-        raise InputError("The bundled model is not changed in place. Name a new file with -o.")
-    if output.is_dir() or output.suffix.lower() != ".onnx":
-        raise InputError(f"{output}: name a model file that ends in .onnx.")
-    require_replaceable(output, is_own=has_card)

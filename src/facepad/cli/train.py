@@ -1,29 +1,22 @@
 """`facepad train` and `facepad recipes`."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import facepad
 from facepad.cli.console import console, plain, print_json, say
-from facepad.cli.options import (
-    Aligned,
-    BonaFideLabel,
-    DataArgument,
-    DetectorOption,
-    JsonFlag,
-    Seed,
-    read_data,
-    require_writable,
-)
+from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, JsonFlag, Seed
+from facepad.defaults import DEFAULT_RECIPE
+from facepad.runtime.modelfile import require_writable
 
 
 def train(
     data: DataArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    recipe: Annotated[str, typer.Option(help="A name from `facepad recipes`, or a TOML file.")] = "branches",
+    recipe: Annotated[str, typer.Option(help="A name from `facepad recipes`, or a TOML file.")] = DEFAULT_RECIPE,
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe.")
     ] = None,
@@ -36,22 +29,20 @@ def train(
     json: JsonFlag = False,
 ) -> None:
     """Split your captures by subject, fit a recipe, choose its threshold on dev, and save one model file."""
-    from facepad import training
     from facepad.cli.info import print_calibration
-    from facepad.data import read_registration, split_samples
-    from facepad.training.unread_channels import refuse_unread_channels
 
     require_writable(output)
-    chosen = training.load_recipe(recipe, [*(changes or ()), *([f"crop.channels={channels}"] if channels else ())])
-    samples = read_data(data, bona_fide_label, aligned)
-    if not channels and not any(change.strip().startswith("crop.channels") for change in changes or ()):
-        refuse_unread_channels(chosen, samples)
-    if registration:
-        read_registration(registration)
-        samples = [replace(sample, registration=registration) for sample in samples]
-    split = split_samples(samples, seed)
-    say(split.description)
-    model = training.train(chosen, split, seed=seed, detector=detector)
+    model = facepad.train(
+        data,
+        recipe,
+        settings=changes or (),
+        channels=channels,
+        registration=registration,
+        seed=seed,
+        detector=detector,
+        aligned=aligned,
+        bona_fide_label=bona_fide_label,
+    )
     # Under torchrun every process ends with the same model.
     if os.environ.get("RANK", "0") == "0":
         model.save(output)

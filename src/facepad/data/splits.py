@@ -32,6 +32,14 @@ class Split:
         sizes = ", ".join(f"{side} {_size(getattr(self, side))}" for side in SIDES if getattr(self, side))
         return " ".join(filter(None, (self.name and f"Fold {self.name}.", self.note, f"Samples: {sizes}.")))
 
+    def of(self, samples: Sequence[Sample]) -> Split:
+        """This fold's name and note on samples that state their sides."""
+        sides, _ = stated_sides(samples)
+        # Not by subject: some published protocols do put one on several sides.
+        refuse_leaks(sides, recording_of)
+        require_classes({side: sides[side] for side in SIDES[:2]})
+        return replace(self, train=sides["train"], dev=sides["dev"], eval=sides["eval"])
+
     def noting(self, note: str) -> Split:
         return replace(self, note=f"{note} {self.note}".strip())
 

@@ -2,8 +2,9 @@
 
 from facepad.evaluation.calibration import calibrate, calibrated_card, card_at, card_moved, crop_for, recalibrated_card
 from facepad.evaluation.fingerprints import fingerprints_of
+from facepad.evaluation.result import Evaluation
 from facepad.evaluation.scoring import Scored, score_samples
-from facepad.evaluation.testing import Evaluation, evaluate
+from facepad.evaluation.testing import evaluate
 
 __all__ = [
     "Evaluation", "Scored", "calibrate", "calibrated_card", "card_at", "card_moved", "crop_for", "evaluate",

@@ -25,8 +25,7 @@ def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str | None =
     `rule` is by default the card's own, and may name an operating point. It lowers the threshold only where the
     samples justify that; otherwise the threshold stays, and the card's warnings say why.
     """
-    text = model.card.calibration.rule if rule is None else str(rule)
-    rule = Rule("threshold", threshold_at(model.card, text)) if text.lower() in POINTS else Rule.parse(text)
+    rule = rule if isinstance(rule, Rule) else rule_for(model.card, rule)
     sides, unplaced = stated_sides(samples)
     candidates = sides["dev"] or sides["train"] + unplaced
     if not candidates:
@@ -42,6 +41,12 @@ def calibrate(model: Model, samples: Sequence[Sample], rule: Rule | str | None =
         warning = "The model was trained on the samples that set this threshold. Expect more errors on new ones."
         card = card.but(calibration=card.calibration.but(warnings=(warning, *card.calibration.warnings)))
     return model.revised(card)
+
+
+def rule_for(card: Card, at: str | float | None) -> Rule:
+    """A rule, an operating point or a threshold. By default, the card's own rule."""
+    at = card.calibration.rule if at is None else at
+    return Rule("threshold", threshold_at(card, at)) if str(at).lower() in POINTS else Rule.of(at)
 
 
 def crop_for(model: Model, samples: Sequence[Sample], jobs: int = -1) -> list[CroppedSample]:

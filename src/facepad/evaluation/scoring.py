@@ -1,6 +1,6 @@
 """Scoring cropped samples with the deployed scorer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,20 +80,34 @@ def _judge(model: Model, item: CroppedSample, outputs: list[str]) -> tuple[list[
 
 
 def _as_scores(rows: Sequence[tuple[Sample, Result, str]], families: Sequence[str]) -> Scores:
-    groups = {name: sample.headings.get(name, name) for sample, _, _ in rows for name in sample.groups}
-    columns = {column_of_group(name): [sample.groups.get(name, "") for sample, _, _ in rows] for name in groups} | {
-        "path": [sample.name for sample, _, _ in rows],
-        "frame": [frame for _, _, frame in rows],
-        "subject": [sample.subject for sample, _, _ in rows],
-        "reason": [result.reason or "" for _, result, _ in rows],
-    }
+    samples, results, frames = zip(*rows, strict=True) if rows else ((), (), ())
+    columns = {"frame": frames, "reason": [result.reason or "" for result in results]}
     if families:
-        columns["predicted_type"] = [result.attack_type or "" for _, result, _ in rows]
+        columns["predicted_type"] = [result.attack_type or "" for result in results]
+    branches = {name: np.array([result.attack_scores.get(name, np.nan) for result in results]) for name in families}
+    return as_scores(samples, [result.score for result in results], columns, branches)
+
+
+def as_scores(
+    samples: Sequence[Sample],
+    scores: Sequence[float | None],
+    more_columns: Mapping[str, Sequence[str]],
+    branch_scores: dict[str, np.ndarray] | None = None,
+) -> Scores:
+    """A row for each score, with the label, path, subject and groups of its sample."""
+    groups = {name: sample.headings.get(name, name) for sample in samples for name in sample.groups}
+    columns = {
+        **{column_of_group(name): [sample.groups.get(name, "") for sample in samples] for name in groups},
+        "path": [sample.name for sample in samples],
+        "frame": more_columns["frame"],
+        "subject": [sample.subject for sample in samples],
+        **more_columns,
+    }
     return Scores(
-        np.array([result.score for _, result, _ in rows], dtype=float),
-        np.array([sample.bona_fide for sample, _, _ in rows], dtype=bool),
-        np.array([sample.attack_type for sample, _, _ in rows], dtype=object),
+        np.array(scores, dtype=float),
+        np.array([sample.bona_fide for sample in samples], dtype=bool),
+        np.array([sample.attack_type for sample in samples], dtype=object),
         {name: np.array(values, dtype=object) for name, values in columns.items()},
-        {name: np.array([result.attack_scores.get(name, np.nan) for _, result, _ in rows]) for name in families},
+        branch_scores or {},
         {column_of_group(name): heading for name, heading in groups.items()},
     )

@@ -1,8 +1,6 @@
 """Measuring a model at its own threshold, on samples that it has not met."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from facepad.data import Sample
 from facepad.data.crops import refuse_unreadable
@@ -10,18 +8,11 @@ from facepad.data.sample import without_folder
 from facepad.data.splits import stated_sides
 from facepad.evaluation.calibration import crop_for
 from facepad.evaluation.fingerprints import partition
-from facepad.evaluation.scoring import Scored, score_samples
+from facepad.evaluation.result import Evaluation
+from facepad.evaluation.scoring import score_samples
 from facepad.metrics import summarize
 from facepad.phrases import counted, listing
 from facepad.runtime import Model
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    summary: dict[str, Any]
-    """The content of metrics.json."""
-    dev: Scored | None
-    eval: Scored
 
 
 def evaluate(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Evaluation:
@@ -48,10 +39,7 @@ def evaluate(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Eval
         warnings.append(
             f"Eval leaves out {counted(met, 'sample')} whose file or subject trained or calibrated the model."
         )
-    causes = [(item.sample.name, item.error) for item in dev + unseen if item.error]
-    if errors := [cause if name in cause else f"{name}: {cause}" for name, cause in causes]:
-        unreadable = listing(f"Unreadable, and counted as non-responses: {len(errors)}.", errors, most=10)
-        warnings.append(without_folder(unreadable, samples))
+    warnings += unreadable_warnings([(item.sample, item.error) for item in dev + unseen], samples)
 
     on_dev = score_samples(model, dev, jobs=jobs) if dev else None
     on_eval = score_samples(model, unseen, embeddings=True, jobs=jobs)
@@ -62,9 +50,22 @@ def evaluate(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Eval
         on_eval.frames,
         dev_videos=on_dev.videos if on_dev else None,
         eval_videos=on_eval.videos,
+        remembered=card.calibration.rates,
+        simulated=card.training_data.simulated,
+        warnings=warnings,
     )
-    summary["dev"] = summary["dev"] or card.calibration.rates or None
-    summary["dev_source"] = "data" if on_dev else "card"
-    summary["simulated"] = summary["simulated"] or card.training_data.simulated
-    summary["warnings"] = warnings + summary["warnings"]
-    return Evaluation(summary, on_dev, on_eval)
+    return Evaluation(
+        summary,
+        on_dev.frames if on_dev else None,
+        on_eval.frames,
+        video_scores=on_eval.videos,
+        embeddings=on_eval.embeddings,
+        card=card,
+        thumbnail=on_eval.thumbnail,
+    )
+
+
+def unreadable_warnings(causes: Sequence[tuple[Sample, str | None]], samples: Sequence[Sample]) -> list[str]:
+    errors = [cause if sample.name in cause else f"{sample.name}: {cause}" for sample, cause in causes if cause]
+    unreadable = listing(f"Unreadable, and counted as non-responses: {len(errors)}.", errors, most=10)
+    return [without_folder(unreadable, samples)] if errors else []

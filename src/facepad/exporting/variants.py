@@ -14,6 +14,7 @@ from facepad.data import Sample
 from facepad.data.crops import CroppedSample, refuse_unreadable
 from facepad.data.dealing import deal
 from facepad.data.splits import how_divided, identity_of
+from facepad.defaults import MAX_INT8_INCREASE
 from facepad.errors import FacepadError, InputError
 from facepad.evaluation import crop_for, recalibrated_card, score_samples
 from facepad.evaluation.fingerprints import partition
@@ -28,7 +29,6 @@ from facepad.runtime import Model
 
 logger = logging.getLogger(__name__)
 
-MAX_INCREASE = 0.02
 RANGE_SHARE = 0.25
 RANGE_CROPS = 100
 _BOUNDED_RATES = ("apcer", "bpcer")
@@ -56,7 +56,7 @@ def export(model: Model, path: Path) -> Path:
 
 
 def int8_variant(
-    model: Model, samples: Sequence[Sample], *, max_increase: float = MAX_INCREASE, jobs: int = -1
+    model: Model, samples: Sequence[Sample], *, max_increase: float = MAX_INT8_INCREASE, jobs: int = -1
 ) -> Int8Variant:
     """Quantise on some subjects, and choose the threshold by the card's rule on the others.
 

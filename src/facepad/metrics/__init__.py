@@ -6,8 +6,10 @@ from facepad.metrics.score_files import column_of_group, read_scores, write_scor
 from facepad.metrics.scores import Scores
 from facepad.metrics.summary import summarize, write_summary
 from facepad.metrics.thresholds import Rule, choose_threshold, epc_thresholds
+from facepad.metrics.typed_rates import Rates
 
 __all__ = [
+    "Rates",
     "Rule",
     "Scores",
     "choose_threshold",

@@ -73,6 +73,9 @@ class Scores:
         self.attack_type[self.attack_type == ""] = UNSPECIFIED
         self.attack_type[self.bona_fide] = ""
 
+    def __repr__(self) -> str:
+        return f"Scores({self.bona_fide.sum()} bona fide, {(~self.bona_fide).sum()} attacks)"
+
     def __len__(self) -> int:
         return len(self.score)
 

@@ -1,6 +1,7 @@
 """Everything that is measured at one threshold: the content of metrics.json."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +24,20 @@ def summarize(
     *,
     dev_videos: Scores | None = None,
     eval_videos: Scores | None = None,
+    remembered: dict[str, Any] | None = None,
+    simulated: bool = False,
+    warnings: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Rates, intervals and warnings, ready for strict JSON. A split that is not given is None.
 
     `dev_videos` and `eval_videos` hold a scorer's own score for each video; without them, frames are pooled by mean.
+    `remembered` are the dev rates on a model's card, which stand in where there is no `dev`.
     """
     rule = Rule.parse(str(rule))
     summary: dict[str, Any] = {"threshold": float(threshold), "rule": str(rule), "dev": None, "eval": None}
-    warnings = []
+    if remembered is not None:
+        summary |= {"dev": remembered or None, "dev_source": "card" if dev is None else "data"}
+    warnings = list(warnings)
     for split, scores, videos in [("dev", dev, dev_videos), ("eval", eval, eval_videos)]:
         if scores is not None:
             summary[split] = _measure_split(scores, videos, threshold)
@@ -42,7 +49,7 @@ def summarize(
         elif rule.name != "threshold":
             warnings.append("The threshold was chosen on the very scores that it is measured on. Test it on others.")
     marks = {mark for scores in (dev, eval) if scores for mark in scores.columns.get("simulated", ())}
-    return summary | {"simulated": any(map(marks_simulated, marks)), "warnings": warnings}
+    return summary | {"simulated": simulated or any(map(marks_simulated, marks)), "warnings": warnings}
 
 
 def write_summary(path: Path, summary: dict[str, Any]) -> None:

@@ -38,6 +38,11 @@ class Rule:
             raise InputError(f"In '{text}', the rate must be a fraction from 0 to below 1. For 1%, write {name}=0.01.")
         return cls(name, value)
 
+    @classmethod
+    def of(cls, at: str | float) -> Rule:
+        """A rule's text, or a number for the threshold itself."""
+        return cls.parse(at if isinstance(at, str) else f"threshold={at}")
+
     def __str__(self) -> str:
         return self.name if self.name in ("eer", "min-hter") else f"{self.name}={self.value}"
 

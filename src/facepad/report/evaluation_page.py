@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from facepad import metrics
 from facepad.metrics import Scores
@@ -37,25 +38,14 @@ def write_report(
     picture) follow the rows of that split. `epc_thresholds` stand in for `dev` where only a card remembers it.
     `figure_folder` gets each figure as a PDF and an SVG.
     """
-    splits = {name: scores for name, scores in [("eval", eval), ("dev", dev)] if scores is not None}
-    split, scores = next(iter(splits.items()))
+    split, scores = next(iter(_splits(dev, eval).items()))
     threshold, card = summary["threshold"], card or {}
     examples = Examples(scores, threshold, thumbnail)
     unseen = []
     if embeddings is not None and trained_types is not None:
         unseen = examples.nearest_unseen(embeddings, trained_types)
     simulated = summary["simulated"] or card.get("training_data", {}).get("simulated", False)
-    figures = {
-        **_trade_off_figures(splits, threshold, metrics.epc_thresholds(dev) if dev else epc_thresholds),
-        "det-by-type": _type_figure(scores, summary[split]["apcer_by_type"], threshold),
-        **{
-            f"histogram-{name}": curves.histogram_figure(s, threshold)
-            for name, s in splits.items()
-            if s.responded.any()
-        },
-        **{f"branches-{number}": figure for number, figure in enumerate(scatters.branch_figures(scores), 1)},
-        "tsne": None if embeddings is None else scatters.tsne_figure(scores, embeddings),
-    }
+    figures = draw_figures(summary, dev, eval, epc_thresholds, embeddings)
     write_page(
         path,
         "evaluation.html",
@@ -67,13 +57,42 @@ def write_report(
         wording=wording,
         headline=headline,
         max_group_values=MAX_GROUP_VALUES,
-        figures={name: finished(figure, name, figure_folder, simulated) for name, figure in figures.items() if figure},
+        figures={name: finished(figure, name, figure_folder, simulated) for name, figure in figures.items()},
         reasons=non_response_reasons(scores),
         accepted_attacks=examples.accepted_attacks(),
         rejected_bona_fide=examples.rejected_bona_fide(),
         confusion=confusion_matrix(scores, threshold),
         unseen=unseen,
     )
+
+
+def draw_figures(
+    summary: dict[str, Any],
+    dev: Scores | None,
+    eval: Scores | None,
+    epc_thresholds: Sequence[float] | None,
+    embeddings: np.ndarray | None,
+) -> dict[str, Figure]:
+    """Those of the report's figures that these scores can give, by the names of their files."""
+    splits, threshold = _splits(dev, eval), summary["threshold"]
+    split, scores = next(iter(splits.items()))
+    figures = {
+        **_trade_off_figures(splits, threshold, metrics.epc_thresholds(dev) if dev else epc_thresholds),
+        "det-by-type": _type_figure(scores, summary[split]["apcer_by_type"], threshold),
+        **{
+            f"histogram-{name}": curves.histogram_figure(s, threshold)
+            for name, s in splits.items()
+            if s.responded.any()
+        },
+        **{f"branches-{number}": figure for number, figure in enumerate(scatters.branch_figures(scores), 1)},
+        "tsne": None if embeddings is None else scatters.tsne_figure(scores, embeddings),
+    }
+    return {name: figure for name, figure in figures.items() if figure}
+
+
+def _splits(dev: Scores | None, eval: Scores | None) -> dict[str, Scores]:
+    """The one that the report is about comes first."""
+    return {name: scores for name, scores in [("eval", eval), ("dev", dev)] if scores is not None}
 
 
 def _trade_off_figures(

@@ -1,15 +1,18 @@
 """Where a model found the evidence of an attack, drawn over the face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from facepad.arguments import PathLike, about, checked
 from facepad.errors import InputError
-from facepad.faces import Box, Crop, Cropping, as_picture, placement, reference_channel
+from facepad.faces import BoxLike, Crop, Cropping, as_picture, placement, reference_channel
 from facepad.faces.resampling import Pyramid, upright
 from facepad.media import ColorOrder, Source
 from facepad.report.annotation import COLORS, caption, draw_banner
+from facepad.report.signed_pictures import require_signable, save_signed
 from facepad.runtime import Card, Model, Result
 from facepad.runtime.evidence import Sighting, pool
 
@@ -19,8 +22,17 @@ PANEL = 320
 @dataclass(frozen=True)
 class Explanation:
     result: Result
-    picture: np.ndarray | None
+    picture: np.ndarray | None = field(repr=False)
     """RGB: the face, then a panel for each branch or pixel map. None when no frame could be scored."""
+
+    @checked
+    def save(self, path: PathLike) -> None:
+        """Write the picture as a PNG or a JPEG."""
+        if self.picture is None:
+            raise InputError(f"There is nothing to draw, since no face was scored: {self.result.reason}.")
+        with about("path"):
+            require_signable(Path(path))
+        save_signed(Path(path), self.picture)
 
 
 def explain(
@@ -28,8 +40,8 @@ def explain(
     source: Source,
     *,
     color: ColorOrder | None = None,
-    box: Box | None = None,
-    region: Box | None = None,
+    box: BoxLike | None = None,
+    region: BoxLike | None = None,
     aligned: bool = False,
 ) -> Explanation:
     """Check a source, and draw the evidence in it; for a video, in the frame with the lowest score."""

@@ -15,15 +15,19 @@ _NO_METADATA = {"svg": ["Creator", "Date", "Format", "Type"], "pdf": ["Creator",
 
 def finished(figure: Figure, name: str, folder: Path | None, simulated: bool) -> bytes:
     """The SVG for the page. With a folder, the figure is also saved there as NAME.svg and NAME.pdf."""
-    if simulated:
-        # The file may travel without the page and its banner.
-        with styled():
-            figure.axes[0].set_title("Simulated data", loc="right", fontsize=8)
-    svg = rendered(figure, "svg")
+    svg = rendered(marked(figure, simulated), "svg")
     if folder:
         write_atomically(folder / f"{name}.svg", svg)
         write_atomically(folder / f"{name}.pdf", rendered(figure, "pdf"))
     return svg
+
+
+def marked(figure: Figure, simulated: bool) -> Figure:
+    """A figure may travel without the page and its banner."""
+    if simulated:
+        with styled():
+            figure.axes[0].set_title("Simulated data", loc="right", fontsize=8)
+    return figure
 
 
 def rendered(figure: Figure, format_name: str) -> bytes:

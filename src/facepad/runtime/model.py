@@ -64,6 +64,7 @@ class Model:
         self.detector_name = self.card.detector if detector is None else detector
         with about("detector"):
             self.detector = open_detector(self.detector_name)
+        self.device = device
         self.limits = DEFAULT_LIMITS
         self._origin = origin
         self._verdict_outputs = ["score", "attack_scores"] if self.card.attack_families else ["score"]

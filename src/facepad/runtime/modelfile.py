@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from facepad.arguments import PathLike
 from facepad.errors import InputError, LimitError
+from facepad.ownership import require_replaceable
 from facepad.runtime.card import CARD_KEY, FORMAT, Card
 from facepad.runtime.checksum import with_checksum
 
@@ -32,6 +33,15 @@ def read_model(path: Path) -> bytes:
 def has_card(path: Path) -> bool:
     """Whether facepad wrote this file. It looks for the card's key as protobuf encodes it, so damage is no obstacle."""
     return b"\n%c%b\x12" % (len(CARD_KEY), CARD_KEY.encode()) in read_model(path)
+
+
+def require_writable(output: Path) -> None:
+    """Refuse, before any long work, a model file that could not be saved or would replace something else."""
+    if output.exists() and output.samefile(BUNDLED):
+        raise InputError("The bundled model is not changed in place. Name a new file with -o.")
+    if output.is_dir() or output.suffix.lower() != ".onnx":
+        raise InputError(f"{output}: name a model file that ends in .onnx.")
+    require_replaceable(output, is_own=has_card)
 
 
 def with_card(graph: bytes | onnx.ModelProto, card: Card) -> bytes:

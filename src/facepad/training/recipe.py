@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from facepad.branches.settings import BranchSettings
+from facepad.defaults import DEFAULT_RECIPE
 from facepad.errors import InputError
 from facepad.faces import DEFAULT_DETECTOR, DetectorKind, ModelChannel, View
 from facepad.heads import GmmSettings, HeadSettings
@@ -16,7 +17,6 @@ from facepad.runtime import Pooling
 from facepad.settings import Settings
 
 RECIPES = Path(__file__).parents[1] / "recipes"
-DEFAULT_RECIPE = "branches"
 
 
 def _channel_list(value: Any) -> Any:

@@ -1,0 +1,60 @@
+"""`facepad.experiment`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from facepad.api.inputs import Data, Label, read_samples
+from facepad.arguments import Count, PathLike, about, checked
+from facepad.experiments import Results, Spec, load_spec, run_experiment
+
+
+@checked
+def experiment(
+    spec: PathLike | Mapping[str, Any] | Spec,
+    data: Data,
+    output: PathLike,
+    *,
+    only: str | Sequence[str] = (),
+    settings: Mapping[str, Any] | Sequence[str] = (),
+    keep_models: bool = False,
+    jobs: Count = 1,
+    cluster: str | None = None,
+    detector: PathLike | None = None,
+    aligned: bool = False,
+    bona_fide_label: Label = None,
+) -> Results:
+    """Compare recipes over protocols, folds and seeds, and write the tables in `output`. Finished runs are kept.
+
+    `spec` is a shipped spec's name, a TOML file, or a dict with the same keys. `only` picks recipes by name or label.
+    `settings` changes every recipe, or those that a key names: {"mccnn*:training.epochs": 5}.
+    """
+    with about("spec"):
+        chosen = _as_spec(spec)
+    with about("only"):
+        chosen = chosen.only([only] if isinstance(only, str) else only) if only else chosen
+    with about("settings"):
+        changes = list(map(_change_text, settings.items()) if isinstance(settings, Mapping) else settings)
+    return run_experiment(
+        chosen,
+        read_samples(data, aligned=aligned, bona_fide_label=bona_fide_label),
+        Path(output),
+        changes=changes,
+        detector=None if detector is None else str(detector),
+        keep_models=keep_models,
+        jobs=jobs,
+        cluster=cluster,
+    )
+
+
+def _as_spec(spec: PathLike | Mapping[str, Any] | Spec) -> Spec:
+    if isinstance(spec, Mapping):
+        return Spec.parse({"title": "Experiment", **spec}, "The spec")
+    return spec if isinstance(spec, Spec) else load_spec(spec if isinstance(spec, str) else Path(spec))
+
+
+def _change_text(change: tuple[str, Any]) -> str:
+    """As --set takes it, which is how the tables quote it. JSON's numbers, strings and lists are TOML's too."""
+    key, value = change
+    return f"{key}={json.dumps(value, default=str, ensure_ascii=False)}"
