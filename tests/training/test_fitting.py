@@ -91,7 +91,7 @@ def test_tuned_units_are_kept_only_if_they_help_on_dev(tinted, tiny, monkeypatch
     prepared = prepare(recipe, tinted)
     network = new_network(recipe, prepared, 0)
     start, on_dev = deepcopy(network.units), iter([0.5, *losses])
-    monkeypatch.setattr(Trainer, "dev_loss", lambda self: next(on_dev))
+    monkeypatch.setattr(Trainer, "measure_dev", lambda self: (next(on_dev), None))
     notes = train_network(network, prepared, recipe, 0)
     assert all(map(torch.equal, start.parameters(), network.units.parameters(), strict=True)) != kept
     assert ("undone" in notes[-1]) != kept

@@ -5,7 +5,6 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny_recipes import tiny_settings
@@ -15,9 +14,10 @@ from facepad import FacepadError, InputError
 from facepad.cache import cache_section
 from facepad.data import Sample, Split, read_samples, split_samples
 from facepad.data.registration import write_registration
+from facepad.networks import Network
 from facepad.training import load_recipe, train
+from facepad.training.export import export_network
 from facepad.training.fitting import Trainer
-from facepad.training.network_stage import export_network
 
 LIVE, SCREEN = jpeg(live()), jpeg(screen())
 
@@ -65,13 +65,13 @@ def test_damaged_features_in_the_cache_are_computed_again(tinted):
 def test_the_best_epoch_on_dev_is_kept(tinted, tiny, monkeypatch):
     after_two = train(tiny("resnet50", "training.epochs=2", "training.schedule=constant"), tinted)
     losses = iter([0.9, 0.2, 0.5] if "Kept epoch 2 of 2." in after_two.card.notes else [0.2, 0.9, 0.5])
-    monkeypatch.setattr(Trainer, "dev_loss", lambda self: next(losses))
+    monkeypatch.setattr(Trainer, "measure_dev", lambda self: (next(losses), None))
     after_three = train(tiny("resnet50", "training.epochs=3", "training.schedule=constant"), tinted)
     assert after_three.check(LIVE).score == after_two.check(LIVE).score
 
 
 def test_a_graph_that_disagrees_with_its_network_is_refused():
-    class DependsOnTheBatch(torch.nn.Module):
+    class DependsOnTheBatch(Network):
         def forward(self, crops):
             return {"score": crops.mean((1, 2, 3, 4)) + int(crops.shape[0])}
 

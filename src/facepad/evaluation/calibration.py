@@ -59,17 +59,13 @@ def crop_for(model: Model, samples: Sequence[Sample], jobs: int = -1) -> list[Cr
     return crop_samples(samples, model.card.cropping, max_frames=frames, detector=detector, jobs=jobs)
 
 
-def calibrated_card(model: Model, dev: Sequence[CroppedSample], rule: Rule, data: str, jobs: int = -1) -> Card:
-    """The card of a newly fitted model, with its first threshold."""
-    return _having_met(card_at(model.card, score_samples(model, dev, jobs=jobs).frames, rule, data), dev, model.card)
-
-
 def recalibrated_card(model: Model, dev: Sequence[CroppedSample], rule: Rule, data: str, jobs: int = -1) -> Card:
     """The card of a model that already has a threshold, with a new one as far as these samples justify it."""
-    return _having_met(card_moved(model.card, score_samples(model, dev, jobs=jobs).frames, rule, data), dev, model.card)
+    card = card_moved(model.card, score_samples(model, dev, jobs=jobs).frames, rule, data)
+    return having_met(card, dev, model.card)
 
 
-def _having_met(card: Card, dev: Sequence[CroppedSample], earlier: Card) -> Card:
+def having_met(card: Card, dev: Sequence[CroppedSample], earlier: Card) -> Card:
     # The earlier dev set chose the epoch and the head's settings, so it never becomes a fair test.
     fingerprints = fingerprints_of(dev, earlier.calibration.fingerprints)
     return card.but(calibration=card.calibration.but(fingerprints=fingerprints))

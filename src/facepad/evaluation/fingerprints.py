@@ -14,6 +14,10 @@ def fingerprints_of(cropped: Sequence[CroppedSample], earlier: str = "") -> str:
     return "".join(sorted({item.digest[:LENGTH] for item in cropped} | _each(earlier)))
 
 
+def joined_fingerprints(first: str, second: str) -> str:
+    return "".join(sorted(_each(first) | _each(second)))
+
+
 def _each(fingerprints: str) -> set[str]:
     return {fingerprints[start : start + LENGTH] for start in range(0, len(fingerprints), LENGTH)}
 

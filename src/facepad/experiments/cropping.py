@@ -27,7 +27,7 @@ def crop_ahead(trainings: Sequence[Sequence[Run]], spread: Spread) -> None:
         except InputError:
             continue
         scored = fold.dev + [sample for run in runs for sample in run.fold.eval]
-        for scenes, samples in [(recipe.training.augment == "capture", fold.train + fold.dev), (False, scored)]:
+        for scenes, samples in [(recipe.needs_scenes, fold.train + fold.dev), (False, scored)]:
             wanted.setdefault((*common, scenes), {}).update((id(sample), sample) for sample in samples)
     tasks: list[Task] = []
     for way, distinct in wanted.items():

@@ -23,7 +23,8 @@ class Network(nn.Module):
     - `attack_scores` [N, families], if given, is 1 minus each family's attack probability.
     - `map` [N, M, h, w], if given, rises with the evidence of an attack.
 
-    Other keys serve `loss` and are not exported.
+    Other keys serve `loss` and are not exported. A class that a recipe names is called with the other keys of
+    `[network]`, and with the data's `Task` if it has a parameter `task`.
     """
 
     settings_type: ClassVar[type[Settings] | None] = None
@@ -40,6 +41,8 @@ class Network(nn.Module):
     """Whether the trainer may keep `frozen_features` and pass them to `forward` as its second argument."""
     reads_crops: bool = True
     """False if the frozen features are all that `forward` needs, so that no picture is loaded twice."""
+    channels_last: bool = False
+    """True lays weights and crops out as `torch.channels_last`, which is quicker, but breaks some uses of `view`."""
 
     def loss(self, outputs: dict[str, Tensor], targets: Targets) -> Tensor:
         """One number for a batch. By default, the binary cross-entropy of `logit`."""

@@ -54,7 +54,8 @@ class TwoView(Network):
 
     def forward(self, crops: Tensor) -> dict[str, Tensor]:
         logits, maps, features = self.branch(crops)
-        outputs = {"score": (-logits.logsumexp(1)).sigmoid(), "embedding": features, "map": maps, "logits": logits}
+        logit = -logits.logsumexp(1)
+        outputs = {"score": logit.sigmoid(), "embedding": features, "map": maps, "logits": logits, "logit": logit}
         return outputs | ({"attack_scores": (-logits).sigmoid()} if self._has_families else {})
 
     def loss(self, outputs: dict[str, Tensor], targets: Targets) -> Tensor:

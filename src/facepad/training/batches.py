@@ -4,6 +4,7 @@ import multiprocessing
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from facepad.data import Sample
 from facepad.data.crops import CroppedSample
 from facepad.faces import Scene
 from facepad.training.augmentation import jittered, mirrored
+from facepad.training.own_augmentation import OwnAugmentation
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
 from facepad.vocabulary import attack_family
@@ -29,9 +31,10 @@ class Batch(NamedTuple):
     """Twice the frame's number, plus one if it is mirrored; -1 when it was changed in any other way."""
 
 
-def network_input(crops: Tensor) -> Tensor:
+def network_input(crops: Tensor, channels_last: bool = True) -> Tensor:
     """uint8 [N, V, S, S, P] as float [N, V, P, S, S] from 0 to 1."""
-    return crops.permute(0, 1, 4, 2, 3).float() / 255
+    pictures = crops.permute(0, 1, 4, 2, 3).float() / 255
+    return pictures if channels_last else pictures.contiguous()
 
 
 Draw = tuple[int, tuple[int, ...] | None]
@@ -62,7 +65,9 @@ class Frames(Dataset[tuple[np.ndarray, np.float32, int, int]]):
         augment = "none" if seed is None else self._recipe.training.augment
         rng = np.random.default_rng(seed or 0)
         variant = -1
-        if augment == "capture" and not item.sample.aligned:
+        if seed is not None and self._recipe.training.has_own_augmentation:
+            crops = self._own_augmentation(item.pixels(position), rng)
+        elif augment == "capture" and not item.sample.aligned:
             from facepad.augmentation.capture import augment as augment_capture
 
             def other_scene() -> Scene:
@@ -76,6 +81,10 @@ class Frames(Dataset[tuple[np.ndarray, np.float32, int, int]]):
         else:
             crops = jittered(self.crops_of(2 * number + (rng.random() < 0.5)), self._cropping.planes, rng)
         return crops, np.float32(bona_fide), self._families.index(family) if family in self._families else -1, variant
+
+    @cached_property
+    def _own_augmentation(self) -> OwnAugmentation:
+        return OwnAugmentation(self._recipe)
 
     def crops_of(self, variant: int) -> np.ndarray:
         item, position = self.rows[variant // 2]

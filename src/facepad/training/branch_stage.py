@@ -9,6 +9,7 @@ from facepad.branches.graph import evidence_maps, with_branches
 from facepad.branches.mixture import REAL
 from facepad.branches.trunk import LICENCE, bundled_trunk
 from facepad.errors import InputError
+from facepad.runtime.decision import EVEN_ODDS
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
 from facepad.training.stage import Stage
@@ -40,4 +41,11 @@ def branch_stage(trunk: onnx.ModelProto, branches: Branches, memory: Memory, exa
     notes = [f"It learned from {(examples.kind != REAL).sum():,} pictures that were generated from the real ones, too."]
     if unseen := [name for name in branches.names if name not in real]:
         notes.append(f"These attacks were generated only, so try real ones on it: {', '.join(unseen)}.")
-    return Stage(graph, families=branches.names, maps=evidence_maps(branches), notes=tuple(notes), licences=(LICENCE,))
+    return Stage(
+        graph,
+        families=branches.names,
+        maps=evidence_maps(branches),
+        notes=tuple(notes),
+        licences=(LICENCE,),
+        least_threshold=EVEN_ODDS,
+    )

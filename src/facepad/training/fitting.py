@@ -4,21 +4,26 @@ import hashlib
 import logging
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 import joblib
+import numpy as np
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 
 from facepad.cache import cache_section, code_digest, is_whole, key_of
 from facepad.errors import FacepadError
 from facepad.files import replacing
+from facepad.metrics import Scores, rates
 from facepad.networks import Network, Targets
 from facepad.progress import track
 from facepad.training.batches import Batch, Draw, Frames, dev_draws, load_batches, training_draws
+from facepad.training.export import public_outputs
 from facepad.training.frozen_features import FeatureStore, FrozenFeatures
+from facepad.training.history import Epoch, History
 from facepad.training.norm_statistics import recompute_statistics, with_shared_statistics
 from facepad.training.objective import Objective
 from facepad.training.preparation import Prepared
@@ -31,9 +36,13 @@ MOST_LOADERS = 12
 
 
 class Trainer:
-    def __init__(self, network: Network, prepared: Prepared, recipe: Recipe, seed: int) -> None:
-        self.settings, self.seed = recipe.training, seed
-        self.accelerator = Accelerator(cpu=not torch.accelerator.is_available())
+    def __init__(
+        self, network: Network, prepared: Prepared, recipe: Recipe, seed: int, history: History | None = None
+    ) -> None:
+        self.settings, self.seed, self.history = recipe.training, seed, history or History()
+        # With the user's own network or loss, some weights may get no gradient, and other processes would wait for it.
+        sharing = DistributedDataParallelKwargs(find_unused_parameters=bool(recipe.own_code))
+        self.accelerator = Accelerator(cpu=not torch.accelerator.is_available(), kwargs_handlers=[sharing])
         self.device, processes = self.accelerator.device, self.accelerator.num_processes
         if self.settings.batch_size % processes:
             raise FacepadError(f"training.batch_size must be a multiple of the {processes} processes that share it.")
@@ -45,48 +54,52 @@ class Trainer:
 
         if self.device.type == "cuda" and processes > 1:
             network = with_shared_statistics(network)
-        self.objective = Objective(network, prepared.has_depth_targets)
-        self.objective.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.objective = Objective(network, recipe, prepared.has_depth_targets)
+        laid_out(self.objective.to(self.device), network.channels_last)
         self._frozen_train: FrozenFeatures | None = None
         self._frozen_dev: FrozenFeatures | None = None
         if network.has_frozen_features:
             with self._autocast():
                 store = FeatureStore(network.eval(), prepared.cropping.shape, self.device)
             self._frozen_train, self._frozen_dev = FrozenFeatures(self.train, store), FrozenFeatures(self.dev, store)
-        self.optimizer = _optimizer(network, self.settings)
+        self.optimizer = _optimizer(self.objective, self.settings)
         self._distributed = self.accelerator.prepare_model(self.objective)
 
     def fit(self, *, may_keep_start: bool = False) -> int:
         """Train, leave the network on the CPU with the weights of its best epoch on dev, and give that epoch."""
         best: dict[str, Any] = {"loss": math.inf}
         if may_keep_start:
-            best = {"loss": self.dev_loss(), "epoch": 0, "weights": self._learned_weights()}
-        done = 0
-        if is_whole(self.checkpoint):
+            best = {"loss": self.measure_dev()[0], "epoch": 0, "weights": self._learned_weights()}
+        done, epochs = 0, self.history.epochs
+        if self.checkpoint and is_whole(self.checkpoint):
             state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
             self.objective.load_state_dict(state["weights"], strict=False)
             self.optimizer.load_state_dict(state["optimizer"])
-            done, best = state["epoch"], state["best"]
+            done, best, epochs[:] = state["epoch"], state["best"], [Epoch(*each) for each in state["history"]]
             logger.info("Resuming after epoch %d.", done)
         for epoch in range(done + 1, self.settings.epochs + 1):
-            train_loss, dev_loss = self.run_epoch(epoch), self.dev_loss()
+            train_loss, (dev_loss, dev_eer) = self.run_epoch(epoch), self.measure_dev()
             logger.info("Epoch %d of %d: loss %.4f, on dev %.4f", epoch, self.settings.epochs, train_loss, dev_loss)
             if not math.isfinite(train_loss):
                 break
+            epochs.append(Epoch(len(epochs) + 1, train_loss, dev_loss, dev_eer, self.optimizer.param_groups[0]["lr"]))
             weights = self._learned_weights()
             if dev_loss < best["loss"]:
                 best = {"loss": dev_loss, "epoch": epoch, "weights": weights}
-            if self.accelerator.is_main_process and epoch < self.settings.epochs:
+            if self.checkpoint and self.accelerator.is_main_process and epoch < self.settings.epochs:
                 state = {"epoch": epoch, "best": best, "weights": weights, "optimizer": self.optimizer.state_dict()}
                 with replacing(self.checkpoint) as partial, partial.open("wb") as file:
-                    torch.save(state, file)
+                    torch.save(state | {"history": list(map(astuple, epochs))}, file)
+            if self._is_stopped_by_callback():
+                break
         self.accelerator.wait_for_everyone()
-        self.checkpoint.unlink(missing_ok=True)
+        if self.checkpoint:
+            self.checkpoint.unlink(missing_ok=True)
         if "weights" not in best:
             raise FacepadError("Training diverged: the loss is not a number. Lower training.learning_rate.")
         self.objective.load_state_dict(best["weights"], strict=False)
         self.objective.network.select(self._run_on_dev)
-        self.objective.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        laid_out(self.objective.cpu(), channels_last=False)
         self.accelerator.free_memory()
         return int(best["epoch"])
 
@@ -116,11 +129,27 @@ class Trainer:
                 self.objective(batch, self._frozen_train)
         return float(self.accelerator.reduce(total, "mean")) / self.steps
 
-    def dev_loss(self) -> float:
+    def measure_dev(self) -> tuple[float, float | None]:
+        """The mean loss, and the EER of the network's own score."""
+        losses, scores, bona_fide = [], [], []
         with torch.no_grad(), self._autocast():
-            losses = [self.objective(batch, self._frozen_dev).float() for batch in self._dev_batches()]
+            for batch in self._dev_batches():
+                outputs, targets = self.objective.predict(batch, self._frozen_dev)
+                losses.append(self.objective.loss(outputs, targets).float())
+                scores.append(public_outputs(outputs).get("score", torch.full_like(batch.bona_fide, math.nan)).float())
+                bona_fide.append(batch.bona_fide == 1)
+        score, labels = (torch.cat(parts).cpu().numpy() for parts in (scores, bona_fide))
+        eer = rates(Scores(score, labels, np.full(len(score), "")), 0)["eer"]
         # Every process must keep the same epoch.
-        return float(self.accelerator.reduce(torch.stack(losses).mean(), "mean"))
+        return float(self.accelerator.reduce(torch.stack(losses).mean(), "mean")), eer
+
+    def _is_stopped_by_callback(self) -> bool:
+        """Only the first process calls it, so that a logger hears of each epoch once."""
+        if self.accelerator.is_main_process:
+            self.history.tell()
+        wishes = torch.tensor(float(self.history.is_stopped), device=self.device)
+        self.history.is_stopped = bool(self.accelerator.reduce(wishes, "sum"))
+        return self.history.is_stopped
 
     def _run_on_dev(self) -> tuple[dict[str, Tensor], Targets]:
         outputs, bona_fide, family = [], [], []
@@ -165,6 +194,10 @@ class Trainer:
         return {name: value.cpu().clone() for name, value in self.objective.state_dict().items() if name not in fixed}
 
 
+def laid_out(module: nn.Module, channels_last: bool) -> None:
+    module.to(memory_format=torch.channels_last if channels_last else torch.contiguous_format)  # type: ignore[call-overload]
+
+
 def _optimizer(network: nn.Module, settings: TrainingTable) -> torch.optim.Optimizer:
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     if settings.optimizer == "sgd":
@@ -174,11 +207,13 @@ def _optimizer(network: nn.Module, settings: TrainingTable) -> torch.optim.Optim
     return adam(weights, settings.learning_rate, betas, weight_decay=settings.weight_decay, fused=True)
 
 
-def _checkpoint_file(network: nn.Module, prepared: Prepared, recipe: Recipe, seed: int) -> Path:
-    """Named after all that decides the run, so that only the very same run resumes from it."""
+def _checkpoint_file(network: nn.Module, prepared: Prepared, recipe: Recipe, seed: int) -> Path | None:
+    """Named after all that decides the run, so that only the very same run resumes from it. None if that is unknown."""
+    if (own_code := recipe.own_code_digest()) is None:
+        return None
     data = [[(item.file.name, item.sample.category) for item in side] for side in (prepared.train, prepared.dev)]
     start = _weights_digest(network.state_dict().values())
-    key = key_of(recipe.model_dump_json(), seed, data, start, code_digest("networks", "training"))
+    key = key_of(recipe.model_dump_json(), seed, data, start, own_code, code_digest("networks", "training"))
     return cache_section("checkpoints") / f"{key}.pt"
 
 

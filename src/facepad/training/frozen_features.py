@@ -44,7 +44,7 @@ class FeatureStore:
 
     @torch.no_grad()
     def _computed(self, crops: np.ndarray) -> np.ndarray:
-        pictures = network_input(torch.from_numpy(crops).to(self._device))
+        pictures = network_input(torch.from_numpy(crops).to(self._device), self._network.channels_last)
         return self._network.frozen_features(pictures).float().cpu().numpy()
 
 

@@ -1,51 +1,65 @@
-"""The network stage: build it, fit it, and turn it into a graph that is proven to agree with it."""
+"""The network stage: build it, fit it, and export it."""
 
-import io
-import warnings
+import logging
 from collections.abc import Callable
 
 import numpy as np
-import onnx
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from facepad.errors import FacepadError, InputError
+from facepad.errors import InputError
 from facepad.faces import aligned_landmarks
-from facepad.graphs import IR_VERSION, OPSET
-from facepad.inference import open_session
 from facepad.networks import Network, Task, build_network
 from facepad.runtime import EvidenceMap
-from facepad.training.batches import network_input
-from facepad.training.fitting import Trainer
+from facepad.training.export import export_network
+from facepad.training.fitting import Trainer, laid_out
 from facepad.training.frozen_features import FeatureStore
+from facepad.training.history import History
+from facepad.training.own_code import blaming, imported, is_reference, name_of
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
 from facepad.training.stage import Stage
 
-OUTPUTS = ("score", "embedding", "attack_scores", "map")
-TOLERANCE = 2e-3
-"""Of each output's largest value."""
+logger = logging.getLogger(__name__)
 
 
 def new_network(recipe: Recipe, prepared: Prepared, seed: int) -> Network:
     cropping = prepared.cropping
     landmarks = aligned_landmarks(cropping)
     task = Task(cropping.planes, len(cropping.views), cropping.clip, cropping.size, prepared.families, landmarks)
+    table = dict(recipe.network or {})
+    name = table.get("name")
+    if is_reference(name):
+        table["name"] = imported(name, recipe.code_folders)
     torch.manual_seed(seed)
-    return build_network(recipe.network or {}, task)
+    with blaming(f"The network {name_of(name)} cannot be built"):
+        network = build_network(table, task)
+        if any(map(nn.parameter.is_lazy, network.parameters())):
+            network.eval()(torch.zeros(2, task.pictures, len(task.planes), task.size, task.size))
+    return network
 
 
-def train_network(network: Network, prepared: Prepared, recipe: Recipe, seed: int) -> list[str]:
-    """Gives notes for the card."""
-    settings = recipe.training
+def train_network(
+    network: Network, prepared: Prepared, recipe: Recipe, seed: int, history: History | None = None
+) -> list[str]:
+    """Gives notes for the card. If the history has epochs already, their weights stay unless a new epoch beats them."""
+    settings, history = recipe.training, history or History()
     if settings.tuning_steps:
         network.adapt(False)
-    notes = [f"Kept epoch {Trainer(network, prepared, recipe, seed).fit()} of {settings.epochs}."]
+    earlier = len(history.epochs)
+    kept = Trainer(network, prepared, recipe, seed, history).fit(may_keep_start=bool(earlier))
+    notes = [
+        f"Kept epoch {earlier + kept} of {len(history.epochs)}."
+        if kept
+        else "Training further did not lower the loss on dev, so the earlier weights were kept."
+    ]
+    if not kept:
+        logger.warning("%s", notes[0])
     if settings.tuning_steps:
         network.adapt(True)
-        if network.reads_crops:
+        if network.reads_crops and not history.is_stopped:
             tuning = settings.but(epochs=1, steps_per_epoch=settings.tuning_steps, learning_rate=settings.tuning_rate)
-            helped = Trainer(network, prepared, recipe.but(training=tuning), seed).fit(may_keep_start=True)
+            helped = Trainer(network, prepared, recipe.but(training=tuning), seed, history).fit(may_keep_start=True)
             notes.append(f"Tuning the units {'lowered the loss on dev' if helped else 'did not help and was undone'}.")
     return notes
 
@@ -53,7 +67,7 @@ def train_network(network: Network, prepared: Prepared, recipe: Recipe, seed: in
 def kept_outputs(network: Network, prepared: Prepared) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
     """From crops to the outputs of a network that reads nothing but frozen features, by way of the cache."""
     # In training's layout, since another rounds differently and so would not find its features.
-    network.eval().to(memory_format=torch.channels_last)
+    laid_out(network.eval(), network.channels_last)
     store = FeatureStore(network, prepared.cropping.shape, torch.device("cpu"))
 
     @torch.no_grad()
@@ -64,8 +78,7 @@ def kept_outputs(network: Network, prepared: Prepared) -> Callable[[np.ndarray],
     return outputs_of
 
 
-def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
-    network = new_network(recipe, prepared, seed)
+def fit_network(network: Network, recipe: Recipe, prepared: Prepared, seed: int, history: History) -> Stage:
     learns = any(weight.requires_grad for weight in network.parameters())
     notes = []
     if learns:
@@ -74,7 +87,7 @@ def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
                 f"Recipe {recipe.name} learns from attacks, and the data has none with a usable face. "
                 "Add some, or use the default recipe or `facepad adapt`, which need bona fide captures alone."
             )
-        notes = train_network(network, prepared, recipe, seed)
+        notes = train_network(network, prepared, recipe, seed, history)
     elif recipe.head is None:
         raise InputError(f"Recipe {recipe.name} has a frozen network, so it needs a [head].")
 
@@ -93,46 +106,3 @@ def fit_network(recipe: Recipe, prepared: Prepared, seed: int) -> Stage:
         notes=(*notes, *network.notes),
         licences=tuple(network.licences),
     )
-
-
-class _Deployed(nn.Module):
-    """A network as the graph has it: bytes in, public outputs out."""
-
-    def __init__(self, network: nn.Module) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, crops: Tensor) -> dict[str, Tensor]:
-        outputs = self.network(network_input(crops))
-        if "logit" in outputs and "score" not in outputs:
-            outputs = outputs | {"score": outputs["logit"].sigmoid()}
-        return {name: outputs[name] for name in OUTPUTS if name in outputs}
-
-
-def export_network(network: nn.Module, crops: np.ndarray) -> onnx.ModelProto:
-    """The graph of a network, checked against it on these uint8 crops [N, V, S, S, P]."""
-    deployed, examples = _Deployed(network).eval(), torch.from_numpy(crops)
-    file = io.BytesIO()
-    with torch.no_grad(), warnings.catch_warnings():
-        # The tracing exporter warns of its age and of every Python condition. It is many times faster than its
-        # successor, and the comparison below, at another batch size, is the real check.
-        warnings.simplefilter("ignore")
-        expected = deployed(examples)
-        torch.onnx.export(
-            deployed,
-            (examples[:1],),
-            file,  # type: ignore[arg-type]
-            input_names=["crops"],
-            output_names=list(expected),
-            dynamic_axes={name: {0: "batch"} for name in ("crops", *expected)},
-            opset_version=OPSET,
-            dynamo=False,
-        )
-    values = open_session(file.getvalue(), torch.get_num_threads()).run(list(expected), {"crops": crops})
-    for (name, source), value in zip(expected.items(), values, strict=True):
-        allowed = TOLERANCE * max(float(source.abs().max()), 1) if source.numel() else 0
-        if value.shape != source.shape or not np.allclose(value, source.numpy(), rtol=0, atol=allowed):
-            raise FacepadError(f"The exported graph's {name} disagrees with the network's, so no model was written.")
-    graph = onnx.load_from_string(file.getvalue())
-    graph.ir_version = IR_VERSION
-    return graph

@@ -48,7 +48,7 @@ def prepare(recipe: Recipe, split: Split, detector: str | Path | None = None, jo
         samples,
         max_frames=recipe.pooling.max_frames,
         detector=recipe.detector if detector is None else detector,
-        scenes=recipe.training.augment == "capture" or recipe.branches is not None,
+        scenes=recipe.needs_scenes,
         jobs=jobs,
     )
     cropped = crop(cropping.but(channels=(*cropping.channels, "depth")) if has_depth_targets else cropping)
@@ -63,9 +63,13 @@ def prepare(recipe: Recipe, split: Split, detector: str | Path | None = None, jo
         require_classes({"train": _usable(train), "dev": _usable(dev)})
     except InputError as error:
         raise InputError(f"Counting only samples with a usable face: {error}") from None
-    types = {item.sample.attack_type for item in train if not item.sample.bona_fide} - {UNSPECIFIED, ""}
-    families = tuple(sorted({attack_family(name, recipe.families) for name in types}))
+    families = families_of(recipe, [item.sample for item in train])
     return Prepared(cropping.but(registration=_shared_registration(cropped)), train, dev, families, has_depth_targets)
+
+
+def families_of(recipe: Recipe, samples: Sequence[Sample]) -> tuple[str, ...]:
+    types = {sample.attack_type for sample in samples if not sample.bona_fide} - {UNSPECIFIED, ""}
+    return tuple(sorted({attack_family(name, recipe.families) for name in types}))
 
 
 def resolve_cropping(recipe: Recipe, samples: Sequence[Sample]) -> Cropping:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 
-from facepad.metrics import Scores
+from facepad.metrics import Rule, Scores, choose_threshold
 from facepad.runtime import EvidenceMap
 
 
@@ -25,3 +25,12 @@ class Stage:
     licences: tuple[str, ...] = ()
     cross_validated: Scores | None = None
     """Scores on which to set the threshold in place of dev's."""
+    least_threshold: float | None = None
+    """Where the stage was fitted to be even. The few people and attacks in dev cannot justify `eer` going lower."""
+
+    def threshold_rule(self, rule: Rule, dev: Scores) -> Rule:
+        """The rule that sets the first threshold, when the recipe asks for this one."""
+        if self.least_threshold is None or rule.name != "eer":
+            return rule
+        reaches = not dev.bona_fide.all() and choose_threshold(dev, rule) >= self.least_threshold
+        return rule if reaches else Rule("threshold", self.least_threshold)
