@@ -23,18 +23,19 @@ if TYPE_CHECKING:
     from facepad.experiments import Results
     from facepad.faces import Detector, Face, Reason
     from facepad.metrics import Rates, Scores
-    from facepad.networks import Network
+    from facepad.networks import Network, Targets, Task
     from facepad.report.explanation import Explanation
     from facepad.runtime import Card, Model, Result, Stream, Verdict, check_many, load
-    from facepad.training import recipe_names
+    from facepad.training import Epoch, TrainedModel, recipe_names
 
     __version__: str
 
 __all__ = [
-    "AdaptedModel", "ArgumentError", "Card", "Detector", "Evaluation", "Explanation", "Export", "Face", "FacepadError",
-    "InputError", "LimitError", "MissingExtraError", "Model", "Network", "Rates", "Reason", "Result", "Results",
-    "Sample", "Scores", "Split", "Stream", "Verdict", "adapt", "calibrate", "check_many", "evaluate", "evaluate_scores",
-    "experiment", "explain", "export", "load", "read_samples", "recipe_names", "train",
+    "AdaptedModel", "ArgumentError", "Card", "Detector", "Epoch", "Evaluation", "Explanation", "Export", "Face",
+    "FacepadError", "InputError", "LimitError", "MissingExtraError", "Model", "Network", "Rates", "Reason", "Result",
+    "Results", "Sample", "Scores", "Split", "Stream", "Targets", "Task", "TrainedModel", "Verdict", "adapt",
+    "calibrate", "check_many", "evaluate", "evaluate_scores", "experiment", "explain", "export", "load", "read_samples",
+    "recipe_names", "train",
 ]  # fmt: skip
 
 # A name's module is imported when the name is first used, so that a check never waits for training's libraries.
@@ -53,10 +54,10 @@ _NAMES_OF_MODULE = {
     "experiments": ["Results"],
     "faces": ["Detector", "Face", "Reason"],
     "metrics": ["Rates", "Scores"],
-    "networks": ["Network"],
+    "networks": ["Network", "Targets", "Task"],
     "report.explanation": ["Explanation"],
     "runtime": ["Card", "Model", "Result", "Stream", "Verdict", "check_many", "load"],
-    "training": ["recipe_names"],
+    "training": ["Epoch", "TrainedModel", "recipe_names"],
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.

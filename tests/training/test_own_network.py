@@ -47,6 +47,7 @@ class Gives(nn.Module):
     def __init__(self, function):
         super().__init__()
         self.linear, self.function = nn.Linear(3, 1), function
+        nn.init.ones_(self.linear.weight)
 
     def forward(self, pictures):
         return self.function(self.linear(pictures.mean((2, 3))), pictures)
@@ -279,3 +280,29 @@ def test_a_shipped_network_is_trained_further_and_freed_afterwards(name, tinted,
     del first, second
     gc.collect()
     assert reference() is None
+
+
+def test_the_flat_call_trains_a_module_and_goes_on_with_its_last_recipe(tinted):
+    first = facepad.train(tinted, network=Tint(), settings=QUICK, loss=nn.BCEWithLogitsLoss())
+    second = facepad.train(tinted, network=first, settings={"training.epochs": 1})
+    assert isinstance(second, facepad.Model) and second.network is first.network and len(second.history) == 3
+    assert second.card.cropping.size == 16 and second.card.recipe["loss"] == {"name": "BCEWithLogitsLoss"}
+    with pytest.raises(facepad.ArgumentError, match="network is a model without a PyTorch module"):
+        facepad.train(tinted, network=facepad.Model(second.content))
+
+
+@pytest.mark.parametrize("argument", ["network", "loss", "augment", "callback"])
+@pytest.mark.parametrize("value", [3, "wrong"])
+def test_a_wrong_argument_of_the_flat_call_is_named(argument, value, tinted):
+    with pytest.raises(InputError, match=argument):
+        facepad.train(tinted, **{"network": Tint, argument: value})
+
+
+def test_the_command_finds_a_module_in_the_working_folder(tmp_path, monkeypatch, run):
+    (tmp_path / "beside_me.py").write_text("import torch\ndef net(side):\n    return torch.nn.Conv2d(3, 1, side)\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    settings = [f"--set={key}={value}" for key, value in (QUICK | {"network.side": 16}).items()]
+    data = write_captures(tmp_path / "data", subjects=3)
+    assert run("train", data, "--network", "beside_me:net", *settings, "-o", "m.onnx")[0] == 0
+    assert facepad.load("m.onnx").card.recipe["network"] == {"name": "beside_me:net", "side": 16}

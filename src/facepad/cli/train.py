@@ -16,7 +16,10 @@ from facepad.runtime.modelfile import require_writable
 def train(
     data: DataArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    recipe: Annotated[str, typer.Option(help="A name from `facepad recipes`, or a TOML file.")] = DEFAULT_RECIPE,
+    recipe: Annotated[
+        str | None, typer.Option(help="A name from `facepad recipes`, or a TOML file.", show_default=DEFAULT_RECIPE)
+    ] = None,
+    network: Annotated[str | None, typer.Option(metavar="MODULE:NAME", help="Train your own network.")] = None,
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe.")
     ] = None,
@@ -35,6 +38,7 @@ def train(
     model = facepad.train(
         data,
         recipe,
+        network=network,
         settings=changes or (),
         channels=channels,
         registration=registration,

@@ -209,11 +209,12 @@ def _optimizer(network: nn.Module, settings: TrainingTable) -> torch.optim.Optim
 
 def _checkpoint_file(network: nn.Module, prepared: Prepared, recipe: Recipe, seed: int) -> Path | None:
     """Named after all that decides the run, so that only the very same run resumes from it. None if that is unknown."""
-    if (own_code := recipe.own_code_digest()) is None:
+    if recipe.holds_objects:
         return None
     data = [[(item.file.name, item.sample.category) for item in side] for side in (prepared.train, prepared.dev)]
     start = _weights_digest(network.state_dict().values())
-    key = key_of(recipe.model_dump_json(), seed, data, start, own_code, code_digest("networks", "training"))
+    code = code_digest("networks", "training", "augmentation"), recipe.pinned().code_digests
+    key = key_of(recipe.model_dump_json(), seed, data, start, code)
     return cache_section("checkpoints") / f"{key}.pt"
 
 

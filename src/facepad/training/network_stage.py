@@ -15,7 +15,7 @@ from facepad.training.export import export_network
 from facepad.training.fitting import Trainer, laid_out
 from facepad.training.frozen_features import FeatureStore
 from facepad.training.history import History
-from facepad.training.own_code import blaming, imported, is_reference, name_of
+from facepad.training.own_code import blaming, name_of
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe
 from facepad.training.stage import Stage
@@ -27,10 +27,8 @@ def new_network(recipe: Recipe, prepared: Prepared, seed: int) -> Network:
     cropping = prepared.cropping
     landmarks = aligned_landmarks(cropping)
     task = Task(cropping.planes, len(cropping.views), cropping.clip, cropping.size, prepared.families, landmarks)
-    table = dict(recipe.network or {})
-    name = table.get("name")
-    if is_reference(name):
-        table["name"] = imported(name, recipe.code_folders)
+    name = (recipe.network or {}).get("name")
+    table = (recipe.network or {}) | {"name": recipe.resolved(name)}
     torch.manual_seed(seed)
     with blaming(f"The network {name_of(name)} cannot be built"):
         network = build_network(table, task)

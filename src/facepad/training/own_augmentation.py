@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from facepad.errors import InputError
-from facepad.training.own_code import blaming, imported, name_of
+from facepad.training.own_code import blaming, name_of
 from facepad.training.recipe import Recipe
 
 MOST_CLIPPED = 0.1
@@ -19,7 +19,7 @@ MOST_CLIPPED = 0.1
 class OwnAugmentation:
     def __init__(self, recipe: Recipe) -> None:
         self.name = name_of(recipe.training.augment)
-        function = imported(recipe.training.augment, recipe.code_folders)
+        function = recipe.resolved(recipe.training.augment)
         with blaming(f"The augmentation {self.name} cannot be built"):
             self._function = function() if isinstance(function, type) else function
 

@@ -7,7 +7,6 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
@@ -20,6 +19,7 @@ _REFERENCE = re.compile(r"(?!\d)\w+(\.\w+)*:\w+(\.\w+)*")
 # Even from a checkout, these are never imported twice.
 _LIBRARIES = frozenset({"__main__", "facepad", "timm", "torch", *sys.stdlib_module_names})
 _first_digests: dict[str, str] = {}
+_modules: dict[tuple[str, str], ModuleType] = {}
 _importing: set[str] = set()
 
 
@@ -32,23 +32,46 @@ def name_of(code: Any) -> str:
     return code if isinstance(code, str) else getattr(code, "__name__", type(code).__name__)
 
 
-def imported(code: Any, folders: Sequence[Path]) -> Any:
-    """What a reference names, as its files now define it. `folders` are searched first. An object is given back."""
-    if not isinstance(code, str):
-        return code
-    module, _, name = code.partition(":")
+def imported(reference: str, folders: Sequence[Path], digest: str) -> Any:
+    """What a reference names, in the state of its files that has this `source_digest`."""
+    module, _, name = reference.partition(":")
     if module in _importing:
         raise InputError(f'Importing {module} starts its work again. Put that under `if __name__ == "__main__":`.')
-    digest = source_digest(code, folders)
-    _importing.add(module)
-    try:
-        with blaming(f"{code} cannot be imported"):
-            found = attrgetter(name)(_module(module, digest))
-    finally:
-        _importing.remove(module)
+    if (module, digest) not in _modules:
+        if source_digest(reference, folders) != digest:
+            raise InputError(f"The code of {reference} has changed since the start, or differs on this machine.")
+        _importing.add(module)
+        try:
+            with blaming(f"{reference} cannot be imported"):
+                _modules[module, digest] = _imported_anew(module, digest)
+        finally:
+            _importing.remove(module)
+    with blaming(f"{reference} cannot be found"):
+        found = attrgetter(name)(_modules[module, digest])
     if not callable(found):
-        raise InputError(f"{code} must name a class or a function, not {type(found).__name__}.")
+        raise InputError(f"{reference} must name a class or a function, not {type(found).__name__}.")
     return found
+
+
+def reference_to(value: Any) -> Any:
+    """A class or function by a name under which other processes find it. What is not code is given back."""
+    if not callable(value):
+        return value
+    module = getattr(value, "__module__", None)
+    if module == "__main__":
+        module = Path(vars(sys.modules[module]).get("__file__", "")).stem
+    reference = f"{module}:{getattr(value, '__qualname__', '')}"
+    if not is_reference(reference):
+        raise InputError(
+            f"Each run builds its own {name_of(value)}, perhaps in another process. Give a class or a function from "
+            "the top level of a Python file, not an instance, a lambda or one from a notebook."
+        )
+    return reference
+
+
+def own_search_path() -> list[Path]:
+    """The folders in which this process finds code that is not installed, and a cluster's worker would not look."""
+    return list(filter(_is_editable, (Path(entry).absolute() for entry in sys.path)))
 
 
 def source_digest(reference: str, folders: Sequence[Path]) -> str:
@@ -74,8 +97,7 @@ def blaming(what: str) -> Iterator[None]:
         raise InputError(f"{what}: {type(error).__name__}: {cause}{place}") from error
 
 
-@cache
-def _module(name: str, digest: str) -> ModuleType:
+def _imported_anew(name: str, digest: str) -> ModuleType:
     """A notebook or a worker may hold an earlier state of the code, whose results must not pass for this one's."""
     sources, package = _sources(name), name.partition(".")[0]
     editable = {top for top, files in sources.items() if top not in _LIBRARIES and all(map(_is_editable, files))}

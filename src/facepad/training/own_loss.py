@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from facepad.errors import InputError
 from facepad.networks import Targets
-from facepad.training.own_code import blaming, imported, name_of
+from facepad.training.own_code import blaming, name_of
 from facepad.training.recipe import Recipe
 
 
@@ -22,7 +22,7 @@ class OwnLoss(nn.Module):
         super().__init__()
         self.settings = dict(recipe.loss or {})
         named = self.settings.pop("name")
-        self.name, loss = name_of(named), imported(named, recipe.code_folders)
+        self.name, loss = name_of(named), recipe.resolved(named)
         if isinstance(loss, type):
             with blaming(f"The loss {self.name} cannot be built"):
                 loss, self.settings = loss(**self.settings), {}

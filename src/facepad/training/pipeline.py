@@ -50,6 +50,7 @@ def train(
     if recipe.own_code:
         from facepad.training.rehearsal import rehearse
 
+        recipe = recipe.pinned()
         rehearse(recipe, split.train + split.dev)
     detector = recipe.detector if detector is None else detector
     recipe = recipe.but(detector=detector_kind(detector))

@@ -16,7 +16,7 @@ from facepad.heads import GmmSettings, HeadSettings
 from facepad.metrics import Rule
 from facepad.runtime import Pooling
 from facepad.settings import Settings
-from facepad.training.own_code import is_reference, name_of, source_digest
+from facepad.training.own_code import imported, is_reference, name_of, own_search_path, source_digest
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 OWN_NETWORK = "own-network"
@@ -114,6 +114,8 @@ class Recipe(Settings):
     families: dict[str, str] = {}
     code_folders: Annotated[tuple[Path, ...], Field(exclude=True)] = ()
     """Where named code is looked for first."""
+    code_digests: Annotated[dict[str, str], Field(exclude=True)] = {}
+    """The state of each reference's files, once it is `pinned`."""
 
     @model_validator(mode="after")
     def _check_stages(self) -> Self:
@@ -142,11 +144,24 @@ class Recipe(Settings):
         named = [(self.network or {}).get("name"), (self.loss or {}).get("name"), self.training.augment]
         return [code for code in named if callable(code) or is_reference(code)]
 
-    def own_code_digest(self) -> list[str] | None:
-        """Of the files behind the references. None if the recipe holds an object, which no file stands for."""
+    @property
+    def holds_objects(self) -> bool:
+        """Whether it holds Python objects, whose state no file stands for."""
         objects: list[object] = []
         to_jsonable_python([self.network, self.loss, self.training.augment], fallback=objects.append)
-        return None if objects else [source_digest(code, self.code_folders) for code in self.own_code]
+        return bool(objects)
+
+    def pinned(self) -> Self:
+        """A copy that keeps to its named code as that is now. Where that is not to be had, it fails."""
+        references = list(filter(is_reference, self.own_code))
+        if self.code_digests or not references:
+            return self
+        digests = {each: source_digest(each, self.code_folders) for each in references}
+        return self.but(code_digests=digests, code_folders=(*self.code_folders, *own_search_path()))
+
+    def resolved(self, code: Any) -> Any:
+        """What one of its references names. Anything else is given back."""
+        return imported(code, self.code_folders, self.pinned().code_digests[code]) if is_reference(code) else code
 
     def changed(self, changes: Changes) -> Recipe:
         return _recipe_of(dict(self), changes, f"Recipe {self.name}", self.code_folders)
@@ -201,7 +216,7 @@ def _recipe_of(table: dict[str, Any], changes: Changes, origin: str, folders: tu
             target[parent] = dict(inner or {})
             target = target[parent]
         target[last] = value
-    recipe = Recipe.parse(table, origin)
+    recipe = Recipe.parse(table | {"code_digests": {}}, origin)
     return recipe.but(code_folders=tuple(dict.fromkeys([*folders, Path.cwd()]))) if recipe.own_code else recipe
 
 
