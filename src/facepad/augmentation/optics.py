@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from facepad.media import jpeg
+
 LEVELS = np.linspace(0, 1, 256)[:, None].repeat(3, axis=1)
 """The curves that change nothing."""
 LUMA = np.array([0.299, 0.587, 0.114])
@@ -59,7 +61,7 @@ def add_noise(picture: np.ndarray, sigma: float, rng: Generator) -> np.ndarray:
 
 def compress(picture: np.ndarray, quality: int) -> np.ndarray:
     _, encoded = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
+    return jpeg.decode(encoded.tobytes())
 
 
 def blend(front: np.ndarray, back: np.ndarray, opacity: np.ndarray) -> np.ndarray:

@@ -34,6 +34,7 @@ from facepad.faces import (
 )
 from facepad.faces.detectors import is_named
 from facepad.files import replacing
+from facepad.media import jpeg
 from facepad.phrases import counted, listing
 from facepad.progress import track
 from facepad.threads import READING_NPY, map_on_threads
@@ -88,8 +89,7 @@ class CroppedSample:
         """The surroundings of the face, if the sample `has_scenes`."""
         with zipfile.ZipFile(self.file) as archive:
             box, landmarks = json.loads(archive.read(f"{position}.json"))
-            picture = cv2.imdecode(np.frombuffer(archive.read(f"{position}.jpg"), np.uint8), cv2.IMREAD_COLOR_RGB)
-        assert picture is not None
+            picture = jpeg.decode(archive.read(f"{position}.jpg"))
         return Scene(picture, Face(tuple(box), np.array(landmarks)))
 
 

@@ -43,14 +43,14 @@ def read_header(encoded: bytes) -> Header:
     return Header(width, height, metadata)
 
 
-def decode(encoded: bytes, factor: int, is_gray: bool) -> np.ndarray:
+def decode(encoded: bytes, factor: int = 1, is_gray: bool = False) -> np.ndarray:
     """OpenCV decodes straight into an array, which spares Pillow's copies: a third of the time."""
     planes = cv2.IMREAD_GRAYSCALE if is_gray else cv2.IMREAD_COLOR
     flags = planes | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCED_BY[factor]
     pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
     if pixels is None:
         raise InputError(CUT_SHORT)
-    # IMREAD_COLOR_RGB would need OpenCV 4.11.
+    # IMREAD_COLOR_RGB came with OpenCV 4.11, and a user may have put their own, older cv2 back.
     return pixels if is_gray else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
 
 
