@@ -285,8 +285,8 @@ def test_a_jpeg_needs_no_slow_import(scene, tmp_path):
     (tmp_path / "one.jpg").write_bytes(saved(scene, "JPEG"))
     script = "import sys, facepad.media as m; next(m.open_recording('one.jpg').frames); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
-    assert "PIL.JpegImagePlugin" in loaded
-    assert not {"av", "h5py", "pillow_heif"} & set(loaded)
+    assert "cv2" in loaded
+    assert not {"PIL", "av", "h5py", "pillow_heif"} & set(loaded)
 
 
 @pytest.mark.parametrize("format_name", ["JPEG", "HEIF"])

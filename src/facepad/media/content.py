@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from facepad.errors import InputError
-from facepad.media.limits import MAX_FILE_BYTES, check_limit
+from facepad.media.limits import MAX_FILE_BYTES, MAX_PICTURE_BYTES, check_limit
 
 Content = Path | bytes
 
 CUT_SHORT = "its end is cut short or damaged. Copy or save it again."
 
-_SIGNATURES = {
+PICTURE_SIGNATURES = {
     "jpeg": rb"\xff\xd8\xff",
     "png": rb"\x89PNG",
     "webp": rb"RIFF....WEBP",
@@ -23,6 +23,8 @@ _SIGNATURES = {
     "netpbm": rb"P[2356]\s",
     "avif": rb"....ftyp(?:....){0,8}?avi[fs]",
     "heif": rb"....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)",
+}
+_SIGNATURES = PICTURE_SIGNATURES | {
     "npy": rb"\x93NUMPY",
     "hdf5": rb"\x89HDF",
     # Videos go by the name of FFmpeg's demuxer.
@@ -43,6 +45,11 @@ def open_content(content: Content) -> BinaryIO:
 
 def size_of(content: Content) -> int:
     return len(content) if isinstance(content, bytes) else content.stat().st_size
+
+
+def picture_bytes(content: Content) -> bytes:
+    check_limit(size_of(content), MAX_PICTURE_BYTES, "bytes")
+    return content if isinstance(content, bytes) else content.read_bytes()
 
 
 def format_of(content: Content) -> str:

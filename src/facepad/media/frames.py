@@ -7,7 +7,6 @@ from types import ModuleType
 from typing import Literal
 
 import numpy as np
-from PIL import Image
 
 from facepad.errors import FacepadError, InputError, LimitError, MissingExtraError
 from facepad.media.limits import DEFAULT_LIMITS, Limits
@@ -74,8 +73,6 @@ def naming(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"Cannot use {name}: {error}") from error
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise LimitError(f"Cannot use {name}: it has more pixels than Pillow allows. Use a smaller copy.") from error
     except MissingExtraError as error:
         # One such file in a folder must not end the batch.
         raise InputError(f"Cannot use {name}: {error}") from error
@@ -85,6 +82,11 @@ def naming(name: str) -> Iterator[None]:
                 f"A library that reads {name} is broken or too old ({error}). The file may be fine. "
                 "Upgrade that library, or install facepad in a new virtual environment."
             ) from error
+        from PIL.Image import DecompressionBombError, DecompressionBombWarning
+
+        if isinstance(error, DecompressionBombError | DecompressionBombWarning):
+            fault = "it has more pixels than Pillow allows. Use a smaller copy."
+            raise LimitError(f"Cannot use {name}: {fault}") from error
         # On damaged files the decoders raise nearly every built-in type, from SyntaxError to KeyError.
         cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
         raise InputError(f"Cannot use {name}: it is damaged or cut short ({cause}). Copy or save it again.") from error

@@ -10,7 +10,6 @@ from time import monotonic, sleep
 
 from facepad.errors import InputError
 from facepad.media import limits
-from facepad.media.cameras.address import Address
 from facepad.media.cameras.captures import Capture, Captures, ConnectionLost, Newest
 from facepad.media.cameras.webcams import webcam_captures
 from facepad.media.frames import Frame, naming
@@ -48,6 +47,7 @@ def _source(source: int | str, ca_file: Path | None) -> tuple[str, Callable[[], 
     """A name that may be shown, and the way to connect."""
     if isinstance(source, int) or source.isdecimal():
         return f"camera {source}", partial(webcam_captures, int(source))
+    from facepad.media.cameras.address import Address
     from facepad.media.cameras.network import stream_captures
 
     address = Address.parse(source)

@@ -1,4 +1,4 @@
-"""Still and animated pictures."""
+"""Still and animated pictures, through Pillow."""
 
 import io
 import re
@@ -8,20 +8,18 @@ from importlib import import_module
 
 import numpy as np
 from PIL import ExifTags, Image, ImageSequence
-from PIL.JpegImagePlugin import JpegImageFile
 
 from facepad.errors import InputError
-from facepad.media import jpeg, tiff
+from facepad.media import tiff
 from facepad.media.color_tags import tagged_in_srgb
-from facepad.media.content import CUT_SHORT, Content, open_content, size_of
+from facepad.media.content import CUT_SHORT
 from facepad.media.frames import Decoding, Plane, Track
-from facepad.media.limits import MAX_PICTURE_BYTES, MAX_SLOW_PIXELS, Limits, check_limit
+from facepad.media.limits import MAX_SLOW_PIXELS, Limits, check_limit
 from facepad.media.planes import as_plane, check_sixteen_bit_range, upright
-from facepad.media.profiles import in_srgb, is_srgb
+from facepad.media.profiles import in_srgb
 
 # Image.open would import every plugin, and needs process-wide settings for HEIF and for the pixel limit.
-PICTURE_READERS = {
-    "jpeg": ("PIL.JpegImagePlugin", "JpegImageFile"),
+_READERS = {
     "png": ("PIL.PngImagePlugin", "PngImageFile"),
     "webp": ("PIL.WebPImagePlugin", "WebPImageFile"),
     "gif": ("PIL.GifImagePlugin", "GifImageFile"),
@@ -35,13 +33,8 @@ PICTURE_READERS = {
 _SINGLE_PICTURE_FORMATS = ("MPO", "HEIF")
 
 
-def picture_track(content: Content, format_name: str, decoding: Decoding) -> Track:
-    check_limit(size_of(content), MAX_PICTURE_BYTES, "bytes")
-    with open_content(content) as file:
-        encoded = file.read()
-    if format_name == "jpeg":
-        return _jpeg_track(encoded, decoding)
-    module, reader = PICTURE_READERS[format_name]
+def picture_track(encoded: bytes, format_name: str, decoding: Decoding) -> Track:
+    module, reader = _READERS[format_name]
     stream = io.BytesIO(encoded)
     try:
         image = getattr(import_module(module), reader)(stream)
@@ -56,31 +49,10 @@ def picture_track(content: Content, format_name: str, decoding: Decoding) -> Tra
     return image_track(image, decoding)
 
 
-def _jpeg_track(encoded: bytes, decoding: Decoding) -> Track:
-    header = jpeg.read_header(encoded)
-    check_limit(header.width * header.height, decoding.limits.jpeg_pixels, "pixels")
-    factor = decoding.reduction(header.width, header.height)
-    mode, profile = header.metadata.mode, header.metadata.info.get("icc_profile")
-    if mode == "CMYK":
-        # OpenCV would convert it without its profile.
-        image = JpegImageFile(io.BytesIO(encoded))
-        image.draft(None, (image.width // factor, image.height // factor))
-        pixels = np.asarray(in_srgb(image, profile if decoding.channel == "color" else None))
-    else:
-        pixels = jpeg.decode(encoded, factor, is_gray=mode == "L")
-        if decoding.channel == "color" and not (mode == "RGB" and is_srgb(profile)):
-            pixels = np.asarray(in_srgb(Image.fromarray(pixels), profile))
-    pixels, _ = as_plane(pixels, replace(decoding, color="rgb", reduce=False))
-    pixels = upright(pixels, _orientation(header.metadata))
-    return Track(lambda positions: ((pixels, factor) for _ in positions), 1, is_video=False)
-
-
-def _orientation(image: Image.Image) -> object:
-    return image.getexif().get(ExifTags.Base.Orientation)
-
-
 def image_track(image: Image.Image, decoding: Decoding) -> Track:
     """An animation or a multi-page TIFF is a video."""
+    if not isinstance(image, Image.Image):
+        raise InputError(f"it is of type {type(image).__name__}. Pass a path, bytes, a PIL image or a NumPy array.")
     _check_size(image, decoding.limits)
     stored = 1 if image.format in _SINGLE_PICTURE_FORMATS else getattr(image, "n_frames", 1)
     decoding.limits.check_length(stored)
@@ -119,7 +91,7 @@ def _check_size(image: Image.Image, limits: Limits) -> None:
 def _decode(image: Image.Image, decoding: Decoding) -> Plane:
     loses_low_bytes = any(re.search(r"(RGB.?|LA);16[BLN]", str(tile.args)) for tile in getattr(image, "tile", ()))
     image.load()
-    orientation = _orientation(image)
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
     decoding = replace(decoding, color="rgb")
     if image.mode.startswith(("I", "F")):
         pixels, factor = as_plane(np.asarray(image), decoding)

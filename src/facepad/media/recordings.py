@@ -1,24 +1,35 @@
 """Opening any source as a sequence of frames."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
-from PIL import Image
 
+from facepad.arguments import Expected
 from facepad.errors import InputError
 from facepad.installation import require_extra
 from facepad.media.arrays import array_track, npy_track
-from facepad.media.content import format_of
+from facepad.media.content import PICTURE_SIGNATURES, format_of, picture_bytes
 from facepad.media.frames import ColorOrder, Decoding, Frame, Plane, Track, naming
+from facepad.media.jpeg_tracks import jpeg_track
 from facepad.media.limits import DEFAULT_LIMITS, Limits
 from facepad.media.pairing import pair_frames
-from facepad.media.pictures import PICTURE_READERS, image_track, picture_track
 from facepad.vocabulary import CHANNELS, Channel
 
-ChannelSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
+if TYPE_CHECKING:
+    from PIL.Image import Image
+else:
+    # Pillow is slow to import, and whoever holds one of its images has imported it already.
+    Image = Annotated[
+        object,
+        Expected("a PIL image", lambda value: isinstance(value, getattr(sys.modules.get("PIL.Image"), "Image", ()))),
+    ]
+
+ChannelSource = str | PathLike[str] | bytes | Image | np.ndarray
 Source = ChannelSource | Mapping[Channel, ChannelSource]
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -98,16 +109,21 @@ def _name(source: ChannelSource, channel: Channel) -> str:
 
 
 def _track(source: ChannelSource, decoding: Decoding) -> Track:
+    """Pillow, h5py and PyAV are imported only for the sources that need them."""
     if isinstance(source, np.ndarray):
         return array_track(source, decoding)
-    if isinstance(source, Image.Image):
-        return image_track(source, decoding)
     if not isinstance(source, str | PathLike | bytes | bytearray | memoryview):
-        raise InputError(f"it is of type {type(source).__name__}. Pass a path, bytes, a PIL image or a NumPy array.")
+        from facepad.media.pictures import image_track
+
+        return image_track(source, decoding)
     content = Path(source) if isinstance(source, str | PathLike) else bytes(source)
     format_name = format_of(content)
-    if format_name in PICTURE_READERS:
-        return picture_track(content, format_name, decoding)
+    if format_name == "jpeg":
+        return jpeg_track(picture_bytes(content), decoding)
+    if format_name in PICTURE_SIGNATURES:
+        from facepad.media.pictures import picture_track
+
+        return picture_track(picture_bytes(content), format_name, decoding)
     if format_name == "npy":
         return npy_track(content, decoding)
     if format_name == "hdf5":
