@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from facepad.errors import ArgumentError, FacepadError, InputError, LimitError, MissingExtraError
     from facepad.evaluation import Evaluation
     from facepad.experiments import Results
+    from facepad.exporting.wrapping import wrap_onnx
     from facepad.faces import Detector, Face, Reason
     from facepad.metrics import Rates, Scores
     from facepad.networks import Network, Targets, Task
@@ -35,7 +36,7 @@ __all__ = [
     "FacepadError", "InputError", "LimitError", "MissingExtraError", "Model", "Network", "Rates", "Reason", "Result",
     "Results", "Sample", "Scores", "Split", "Stream", "Targets", "Task", "TrainedModel", "Verdict", "adapt",
     "calibrate", "check_many", "evaluate", "evaluate_scores", "experiment", "explain", "export", "load", "read_samples",
-    "recipe_names", "train",
+    "recipe_names", "train", "wrap_onnx",
 ]  # fmt: skip
 
 # A name's module is imported when the name is first used, so that a check never waits for training's libraries.
@@ -52,6 +53,7 @@ _NAMES_OF_MODULE = {
     "errors": ["ArgumentError", "FacepadError", "InputError", "LimitError", "MissingExtraError"],
     "evaluation": ["Evaluation"],
     "experiments": ["Results"],
+    "exporting.wrapping": ["wrap_onnx"],
     "faces": ["Detector", "Face", "Reason"],
     "metrics": ["Rates", "Scores"],
     "networks": ["Network", "Targets", "Task"],

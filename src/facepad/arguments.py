@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache, wraps
+from functools import cache, reduce, wraps
 from numbers import Integral, Real
 from typing import (
     Annotated,
@@ -36,6 +36,8 @@ class Expected:
 
     words: str
     test: Callable[[Any], Any] = lambda value: True
+    converted: bool = False
+    """The function converts what passes `test` to the type, so the value need not have it yet."""
 
 
 PathLike = Annotated[str | os.PathLike[str], Expected("a path", os.fspath)]
@@ -46,11 +48,11 @@ Seed = Annotated[int, Expected(f"a whole number from 0 to {2**32 - 1}", lambda s
 _PLAIN: dict[Any, Expected] = {
     None: Expected("None", lambda value: value is None),
     type(None): Expected("None", lambda value: value is None),
-    bool: Expected("True or False", lambda value: isinstance(value, bool | np.bool_)),
+    bool: Expected("True or False", lambda value: isinstance(value, (bool, np.bool_))),
     int: Expected("a whole number", lambda value: isinstance(value, Integral) and not isinstance(value, bool)),
     float: Expected("a number", lambda value: isinstance(value, Real) and not isinstance(value, bool)),
     str: Expected("a string", lambda value: isinstance(value, str)),
-    bytes: Expected("bytes", lambda value: isinstance(value, bytes | bytearray | memoryview)),
+    bytes: Expected("bytes", lambda value: isinstance(value, (bytes, bytearray, memoryview))),
     np.ndarray: Expected("a NumPy array", lambda value: isinstance(value, np.ndarray)),
     os.PathLike: Expected("a path", lambda value: isinstance(value, os.PathLike)),
     Callable: Expected("a function", callable),
@@ -111,12 +113,13 @@ def _expected(hint: Any) -> Expected:
         return _expected(hint.__value__)
     if origin is Annotated:
         base, own = _expected(parts[0]), parts[-1]
-        return Expected(own.words, lambda value: base.test(value) and own.test(value))
+        return own if own.converted else Expected(own.words, lambda value: base.test(value) and own.test(value))
     if origin is Union:
         options = list(map(_expected, parts))
-        return Expected(_either(each.words for each in options), lambda value: any(o.test(value) for o in options))
+        passes = reduce(lambda one, other: lambda value: one(value) or other(value), (each.test for each in options))
+        return Expected(_either(each.words for each in options), passes)
     if origin is Literal:
-        return Expected(_either(map(repr, parts)), lambda value: isinstance(value, str | int) and value in parts)
+        return Expected(_either(map(repr, parts)), lambda value: isinstance(value, (str, Real)) and value in parts)
     if origin in _PLAIN:
         return _PLAIN[origin]
     if origin in (Any, inspect.Parameter.empty) or not isinstance(origin, type):

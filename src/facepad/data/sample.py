@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
 
+from facepad.arguments import checked
 from facepad.files import short_names
 from facepad.vocabulary import BONA_FIDE, UNSPECIFIED, Channel
 
@@ -17,6 +18,7 @@ SIDE_OF_WORD: dict[str, Side] = {
 }
 
 
+@checked
 @dataclass(frozen=True, slots=True)
 class Sample:
     """A picture or a video of one presentation, with a file for each channel.

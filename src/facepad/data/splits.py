@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from facepad.arguments import checked
 from facepad.data.dealing import deal
 from facepad.data.sample import SIDES, Sample, Side
 from facepad.errors import InputError
 from facepad.phrases import counted, listing
 
 DEV_SHARE = 0.22
-RISK = " One person may be on both sides, which makes the error rates look better than they are."
+RISK = "One person may be on both sides, which makes the error rates look better than they are."
 UnitOf = Callable[[Sample], tuple[str, str]]
 
 
+@checked
 @dataclass(frozen=True)
 class Split:
     """The three sets of one training. A protocol makes one for each of its folds."""
@@ -21,10 +23,16 @@ class Split:
     train: list[Sample]
     dev: list[Sample]
     eval: list[Sample]
-    note: str = ""
-    """What a reader of the results must know: how sets were made, and where they differ from a paper's."""
+    remarks: str = ""
+    """How the sets were made, and where they differ from a paper's."""
     name: str = ""
     """Of a protocol's fold."""
+    may_share_people: bool = False
+
+    @property
+    def note(self) -> str:
+        """All that a reader of the results must know."""
+        return f"{self.remarks} {RISK * self.may_share_people}".strip()
 
     @property
     def description(self) -> str:
@@ -41,7 +49,7 @@ class Split:
         return replace(self, train=sides["train"], dev=sides["dev"], eval=sides["eval"])
 
     def noting(self, note: str) -> Split:
-        return replace(self, note=f"{note} {self.note}".strip())
+        return replace(self, remarks=f"{note} {self.remarks}".strip())
 
     def __repr__(self) -> str:
         name = f"{self.name!r}, " if self.name else ""
@@ -78,7 +86,7 @@ def split_samples(samples: Sequence[Sample], seed: int = 0) -> Split:
         raise InputError("No sample is left to train on. Give some the split 'train', or remove the split column.")
     refuse_leaks(sides)
     require_classes({side: sides[side] for side in SIDES[:2]})
-    return Split(sides["train"], sides["dev"], sides["eval"], " ".join(steps))
+    return Split(sides["train"], sides["dev"], sides["eval"], " ".join(steps), "", dealt_nameless(sides))
 
 
 def stated_sides(samples: Sequence[Sample]) -> tuple[dict[Side, list[Sample]], list[Sample]]:
@@ -110,7 +118,7 @@ def carve_dev(
 
 
 def how_divided(samples: Sequence[Sample]) -> str:
-    """The end of a sentence on how `samples` were dealt, with the risk where that was not by subject."""
+    """The end of a sentence on how `samples` were dealt."""
     nameless = [sample for sample in samples if not sample.subject]
     if not nameless:
         return "by subject."
@@ -120,7 +128,13 @@ def how_divided(samples: Sequence[Sample]) -> str:
         if len(nameless) == len(samples)
         else f"by subject, and by {unit} for {counted(len(nameless), 'sample')} without one"
     )
-    return f"{how}.{RISK}"
+    return f"{how}."
+
+
+def dealt_nameless(sides: Mapping[Side, Sequence[Sample]]) -> bool:
+    """Whether the sides are not simply those that the data states, although some subjects are unknown."""
+    is_dealt = any(sample.split != side for side, members in sides.items() for sample in members)
+    return is_dealt and not all(sample.subject for members in sides.values() for sample in members)
 
 
 def crossings(

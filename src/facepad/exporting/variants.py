@@ -13,7 +13,7 @@ from facepad.adaptation.memory import Memory
 from facepad.data import Sample
 from facepad.data.crops import CroppedSample, refuse_unreadable
 from facepad.data.dealing import deal
-from facepad.data.splits import how_divided, identity_of
+from facepad.data.splits import RISK, how_divided, identity_of
 from facepad.defaults import MAX_INT8_INCREASE
 from facepad.errors import FacepadError, InputError
 from facepad.evaluation import crop_for, recalibrated_card, score_samples
@@ -119,7 +119,7 @@ def _divide(model: Model, samples: Sequence[Sample], jobs: int) -> tuple[list[Cr
                 "int8 needs usable faces of two subjects or more, outside the eval split: "
                 "some set the ranges, and the others the threshold."
             )
-        logger.info("Divided the samples %s", how_divided(pool))
+        logger.info("Divided the samples %s %s", how_divided(pool), RISK * (not all(each.subject for each in pool)))
         first, _ = deal(pool, (RANGE_SHARE, 1 - RANGE_SHARE), 0, identity_of, lambda sample: not sample.bona_fide)
         taken = set(map(identity_of, first))
         seen = [item for item in unseen if identity_of(item.sample) in taken]

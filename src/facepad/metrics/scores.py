@@ -4,11 +4,12 @@ import logging
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facepad.arguments import Expected, checked
 from facepad.errors import InputError
 from facepad.vocabulary import UNSPECIFIED
 
@@ -17,6 +18,8 @@ logger = logging.getLogger(__name__)
 RESERVED_COLUMNS = ("path", "frame", "subject", "reason", "predicted_type")
 # Some tools write the largest float where they mean infinity.
 _LARGEST_SCORE = 1e300
+
+Column = Annotated[np.ndarray, Expected("a list or an array", lambda values: np.ndim(values) > 0, converted=True)]
 
 
 class Curve(NamedTuple):
@@ -40,16 +43,17 @@ class Curve(NamedTuple):
         return accepted[points] * rejected[-1], rejected[points] * accepted[0]
 
 
+@checked
 @dataclass(eq=False)
 class Scores:
     """One row for each picture or frame. Do not change the arrays afterwards: their sorted views are kept."""
 
-    score: np.ndarray
+    score: Column
     """float64 [N], rising towards bona fide. NaN is a non-response, and so is an infinite score."""
-    bona_fide: np.ndarray
+    bona_fide: Column
     """bool [N]"""
-    attack_type: np.ndarray
-    """str [N], empty for bona fide."""
+    attack_type: Column = field(default_factory=lambda: np.empty(0))
+    """str [N], empty for bona fide. Without it, every attack is of one unspecified type."""
     columns: dict[str, np.ndarray] = field(default_factory=dict)
     """str [N] each. Those outside `RESERVED_COLUMNS` are groups."""
     branch_scores: dict[str, np.ndarray] = field(default_factory=dict)
@@ -64,7 +68,7 @@ class Scores:
         if len(self.bona_fide) and np.asarray(self.bona_fide).dtype != bool:
             raise InputError("bona_fide must hold booleans: datasets disagree on what 0 and 1 mean.")
         self.bona_fide = np.asarray(self.bona_fide, dtype=bool)
-        self.attack_type = _texts(self.attack_type)
+        self.attack_type = _texts(self.attack_type if len(self.attack_type) else [""] * len(self.bona_fide))
         self.columns = {name: _texts(values) for name, values in self.columns.items()}
         self.branch_scores = {name: self._finite_or_nan(values) for name, values in self.branch_scores.items()}
         arrays = [self.score, self.bona_fide, self.attack_type, *self.columns.values(), *self.branch_scores.values()]
@@ -79,7 +83,7 @@ class Scores:
     def __len__(self) -> int:
         return len(self.score)
 
-    def where(self, rows: np.ndarray) -> Scores:
+    def where(self, rows: Column) -> Scores:
         """The rows picked by a mask or by indices."""
         return Scores(
             self.score[rows],
@@ -144,7 +148,10 @@ class Scores:
         return Curve(thresholds, accepted_attacks, rejected_bona_fide)
 
     def _finite_or_nan(self, values: ArrayLike) -> np.ndarray:
-        score = np.array(values, dtype=np.float64)
+        try:
+            score = np.array(values, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Each score must be a number or None: {error}") from None
         infinite = np.abs(score) > _LARGEST_SCORE
         if infinite.any():
             self.warn(f"Infinite scores count as non-responses, never as accepted: found {infinite.sum()}.")

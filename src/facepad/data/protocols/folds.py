@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from facepad.data.dealing import deal
 from facepad.data.sample import Sample, Side
 from facepad.data.splits import (
-    RISK,
     Split,
     UnitOf,
     carve_dev,
+    dealt_nameless,
     how_divided,
     identity_of,
     refuse_leaks,
@@ -72,5 +72,5 @@ def close_fold(name: str, sides: Sides, note: str, seed: int, dev_share: float, 
         notes.append("Train has no attacks, so only one-class recipes can run.")
     if len({sample.bona_fide for sample in evaluation}) == 1:
         notes.append(f"Eval has no {'attacks' if evaluation[0].bona_fide else 'bona fide samples'}.")
-    note = " ".join(filter(None, notes))
-    return Split(train, dev, evaluation, note.replace(RISK, "") + RISK * (RISK in note), name)
+    risky = unit_of is not identity_of or dealt_nameless({"train": train, "dev": dev, "eval": evaluation})
+    return Split(train, dev, evaluation, " ".join(filter(None, notes)), name, risky)

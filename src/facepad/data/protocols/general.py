@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from facepad.data.dealing import deal
 from facepad.data.protocols.folds import Sides, Test, close_fold, hold_out
 from facepad.data.sample import SIDES, Sample
-from facepad.data.splits import DEV_SHARE, RISK, Split, how_divided, identity_of, recording_of
+from facepad.data.splits import DEV_SHARE, Split, how_divided, identity_of, recording_of
 from facepad.errors import InputError
 from facepad.settings import Settings
 from facepad.vocabulary import as_word, attack_family
@@ -117,7 +117,7 @@ class KFold(Selection):
         unit_of = identity_of if self.by == "subject" else recording_of
         if (units := len(set(map(unit_of, samples)))) < self.k:
             raise InputError(f"{self.k} folds need as many {self.by}s, and there are {units}. Lower k.")
-        how = how_divided(samples) if self.by == "subject" else f"by video.{RISK}"
+        how = how_divided(samples) if self.by == "subject" else "by video."
         parts = deal(samples, [1 / self.k] * self.k, seed, unit_of)
         for number, part in enumerate(parts, 1):
             train = [sample for other in parts if other is not part for sample in other]
@@ -139,7 +139,7 @@ class CrossDatabase(Selection):
             for name in dict.fromkeys(self.train)
         }
         for name in self.eval:
-            notes = [f"{source}: {fold.note}" for source, fold in own.items() if fold.note]
+            notes = [f"{source}: {fold.remarks}" for source, fold in own.items() if fold.remarks]
             sides: Sides = {side: [each for fold in own.values() for each in getattr(fold, side)] for side in SIDES[:2]}
             if name in own:
                 sides["eval"] = own[name].eval

@@ -60,7 +60,7 @@ def _mixnet_cross_unseen(samples: Sequence[Sample], seed: int) -> Iterator[Split
     ]
     for fold in _mixnet_intra(samples, seed):
         sides: Sides = {"train": fold.train, "dev": fold.dev, "eval": evaluation}
-        yield close_fold(fold.name, sides, fold.note, seed, DEV_SHARE, recording_of)
+        yield close_fold(fold.name, sides, fold.remarks, seed, DEV_SHARE, recording_of)
 
 
 def _oulu(unseen: dict[str, str], samples: Sequence[Sample], seed: int) -> Split:
