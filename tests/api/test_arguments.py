@@ -13,8 +13,9 @@ from facepad.faces import Crop
 from facepad.media import DEFAULT_LIMITS, Frame
 
 # facepad makes these, and users only read them. A Face is checked when a detector returns it.
-NOT_CONSTRUCTED = {"Card", "Evaluation", "Explanation", "Export", "Face", "Rates", "Result", "Results", "Epoch"}
-NOT_CALLED = {"Card", "Detector", "Face", "Network", "Reason", "Verdict"}
+NOT_CONSTRUCTED = {"Evaluation", "Explanation", "Export", "Epoch", "Face", "Rates", "Result", "Results", "Stream"}
+NOT_CALLED = {"Card", "Detector", "Face", "Network", "Reason", "Targets", "Task", "Verdict"}
+INTERNAL = {"Model.revised"}
 
 
 def parameters_of(function):
@@ -34,7 +35,7 @@ def public_calls():
             yield from ((f"{name}.{key}", method) for key, method in methods.items())
 
 
-CALLS = dict(public_calls())
+CALLS = {name: call for name, call in public_calls() if name not in INTERNAL}
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +62,6 @@ def right(tmp_path_factory):
         "content": model.content,
         **dict.fromkeys(("path", "folder", "output", "file", "spec"), folder / "new"),
         "limits": DEFAULT_LIMITS,
-        "card": model.card,
         "crop": Crop(Frame({})),
         "is_video": False,
         **dict.fromkeys(("boxes", "close", "train", "eval", "samples"), ()),

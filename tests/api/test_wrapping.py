@@ -44,7 +44,7 @@ def test_the_saved_model_feeds_and_reads_the_file_as_told(tmp_path, file, option
 
 
 def test_a_wrapped_file_is_checked_calibrated_and_evaluated_like_any_model(tmp_path):
-    model = facepad.wrap_onnx(classifier(tmp_path / "peer.onnx"), **RIGHT, licence="MIT")
+    model = facepad.wrap_onnx(classifier(tmp_path / "peer.onnx"), **RIGHT, licence="MIT", threshold=0.01)
     assert model.check(np.full((200, 200, 3), 128, np.uint8), color="rgb").reason == "no_face"
     assert "The wrapped network: MIT" in model.card.licences
     model = facepad.calibrate(model, write_captures(tmp_path / "dev", subjects=2), "eer")

@@ -1,6 +1,7 @@
 """Cropping samples once and keeping the crops on disk, so that memory does not grow with the data."""
 
 import json
+import os
 import uuid
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -124,7 +125,7 @@ def _finder(detector: DetectorChoice) -> _Finder:
     if not is_named(detector):
         # Nothing tells what an object will find, so its crops are never taken for those of another call.
         return _Finder(open_detector(detector), uuid.uuid4().hex)
-    opened = _detector(detector)
+    opened = _detector(os.fspath(detector))
     return _Finder(opened, content_digest(Path(detector)) if detector_kind(detector) == "yunet" else str(detector))
 
 

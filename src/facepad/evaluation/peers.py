@@ -65,7 +65,8 @@ def _scored(peer: Peer, samples: Sequence[Sample]) -> list[_Row]:
 
 
 def _rows(peer: Peer, sample: Sample) -> list[_Row]:
-    pictures, rows = enumerate(_pictures(sample)), []
+    pictures = enumerate(_pictures(sample))
+    rows: list[_Row] = []
     while True:
         # Only the reading is guarded: an error of the function's own is no fault of the file.
         try:

@@ -6,7 +6,7 @@ from typing import Literal, TypeIs, get_args
 
 import numpy as np
 
-from facepad.arguments import PathLike
+from facepad.arguments import PathLike, about
 from facepad.errors import InputError
 from facepad.faces.blazeface import BlazeFace
 from facepad.faces.face import Box, Detector, Face
@@ -40,6 +40,7 @@ def detector_kind(name: DetectorChoice) -> DetectorKind:
     return next((kind for kind in get_args(DetectorKind) if kind == name), "yunet" if is_named(name) else "own")
 
 
+@about("detector")
 def open_detector(name: DetectorChoice) -> Detector:
     if not is_named(name):
         return UprightCheck(OwnDetector(name))

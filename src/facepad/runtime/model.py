@@ -62,8 +62,7 @@ class Model:
                 self.card = moved.but(format=FORMAT)
         self.outputs = tuple(output.name for output in self._session.get_outputs())
         self.detector_name = self.card.detector if detector is None else detector
-        with about("detector"):
-            self.detector = open_detector(self.detector_name)
+        self.detector = open_detector(self.detector_name)
         self.device = device
         self.limits = DEFAULT_LIMITS
         self._origin = origin

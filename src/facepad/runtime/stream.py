@@ -28,7 +28,6 @@ OLDEST_FRAME = 1.5
 class Stream:
     """Judges one camera's frames in order, as a series of verification attempts. Not for sharing between threads."""
 
-    @checked
     def __init__(self, model: Model, *, box: BoxLike | None = None, region: BoxLike | None = None) -> None:
         self._model = model
         self._cropper = Cropper(model.card.cropping, model.detector, box=box, within=region)
