@@ -12,7 +12,7 @@ import stand_ins
 import torch
 from conv_toy import conv_model
 from safetensors.torch import load_file
-from toys import jpeg, write_video
+from toys import jpeg, peer_classifier, write_video
 
 from facepad.cli.demo import EXAMPLE
 from facepad.data import read_samples, write_manifest
@@ -39,6 +39,7 @@ def furnish(folder, weights):
 
     for name in ("door.onnx", "mine.onnx"):
         conv_model().save(folder / name)
+    peer_classifier(folder / "peer.onnx")
     shutil.copy(weights, folder / "resnet50.safetensors")
     tensors = load_file(weights)
     torch.save(tensors, folder / "resnet50_ft.pth")

@@ -3,6 +3,7 @@
 import av
 import cv2
 import numpy as np
+import onnx
 from onnx import TensorProto
 from skimage.data import astronaut
 
@@ -104,3 +105,15 @@ def write_captures(folder, subjects=6, first=0):
                 varied = np.roll(picture * noise.uniform(0.8, 1, 3) ** 0.3, noise.integers(9), axis=1).astype(np.uint8)
                 (folder / label / f"s{subject}" / f"{number}.jpg").write_bytes(jpeg(varied))
     return folder
+
+
+PEER_WEIGHTS = np.array([[0.5, 2.0, -1.0], [0.3, -0.4, 0.2], [-1.0, -2.5, 1.5]])
+
+
+def peer_classifier(path, shape=(1, 3, 32, 32), classes=3, last=None):
+    """The planes' means times `PEER_WEIGHTS`. Like many a published file, it takes a batch of one alone."""
+    graph = GraphBuilder("peer")
+    means = graph.op("ReduceMean", "crops", axes=[2, 3] if shape[1] == 3 else [1, 2])
+    values = graph.op("MatMul", graph.reshape(means, 1, 3), graph.constant(PEER_WEIGHTS[:, :classes]))
+    onnx.save(graph.model({"crops": shape}, {"score": (graph.op(last or "Identity", values), [1, classes])}), path)
+    return path

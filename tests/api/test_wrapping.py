@@ -1,23 +1,13 @@
 import numpy as np
-import onnx
 import pytest
 from scipy.special import expit, softmax
+from toys import PEER_WEIGHTS as WEIGHTS
 from toys import live, screen, tint_model, write_captures
+from toys import peer_classifier as classifier
 
 import facepad
-from facepad.graphs import GraphBuilder
 
-WEIGHTS = np.array([[0.5, 2.0, -1.0], [0.3, -0.4, 0.2], [-1.0, -2.5, 1.5]])
 RIGHT = {"color": "rgb", "pixel_max": 1, "gives": "logits", "bona_fide": 1}
-
-
-def classifier(path, shape=(1, 3, 32, 32), classes=3, last=None):
-    """The planes' means times `WEIGHTS`. Like many a published file, it takes a batch of one alone."""
-    graph = GraphBuilder("peer")
-    means = graph.op("ReduceMean", "crops", axes=[2, 3] if shape[1] == 3 else [1, 2])
-    values = graph.op("MatMul", graph.reshape(means, 1, 3), graph.constant(WEIGHTS[:, :classes]))
-    onnx.save(graph.model({"crops": shape}, {"score": (graph.op(last or "Identity", values), [1, classes])}), path)
-    return path
 
 
 @pytest.mark.parametrize(
