@@ -15,7 +15,7 @@ import facepad
 from facepad.cli.demo import EXAMPLE
 
 REFERENCE = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
-CODE = " ".join(re.findall(r"`([^`]+)`", REFERENCE))
+CODE = " ".join(re.findall(r"(?<!`)`([^`\n]+)`", REFERENCE))
 # facepad's packages use these among themselves.
 INTERNAL = {
     *("conclude", "crop", "infer", "judge", "revised", "verdicts", "detector_name"),

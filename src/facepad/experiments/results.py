@@ -39,6 +39,9 @@ class Results:
     sections: list[Section]
     failures: list[str]
 
+    def __repr__(self) -> str:
+        return f"Results({self.title!r}, tables={len(self.tables)}, failures={len(self.failures)})"
+
     @property
     def tables(self) -> list[Table]:
         return [table for section in self.sections for table in section.tables]

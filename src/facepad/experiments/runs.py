@@ -50,8 +50,14 @@ def _measure(run: Run, model: Model, dev: Scored, costs: dict[str, float], keep_
     if run.threshold_on == "eval":
         model = _calibrated(model, tested, "eval")
     card = model.card
-    videos = {"dev_videos": dev.videos, "eval_videos": tested.videos}
-    summary = summarize(card.threshold, card.calibration.rule, dev.frames, tested.frames, **videos)
+    summary = summarize(
+        card.threshold,
+        card.calibration.rule,
+        dev.frames,
+        tested.frames,
+        dev_videos=dev.videos,
+        eval_videos=tested.videos,
+    )
     summary["eval"]["type_accuracy"] = type_accuracy(tested.frames, run.method.recipe.families)
     threshold_on = CROSS_VALIDATED if card.calibration.data == CROSS_VALIDATED else run.threshold_on
     summary |= costs | {"threshold_on": threshold_on, "recipe": card.recipe, "seed": run.seed, "notes": card.notes}

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from inspect import signature
-from pathlib import Path
 from typing import Any
 
 from facepad.adaptation.measuring import remember
@@ -11,7 +10,7 @@ from facepad.data.crops import crop_samples
 from facepad.errors import InputError
 from facepad.evaluation import card_at, fingerprints_of, score_samples
 from facepad.evaluation.calibration import having_met
-from facepad.faces import detector_kind
+from facepad.faces import DetectorChoice, detector_kind
 from facepad.installation import require_extra
 from facepad.metrics import Rule
 from facepad.runtime import Calibration, Card, Model, TrainingData, with_card
@@ -36,7 +35,7 @@ def train(
     augment: Any = None,
     callback: Callback | None = None,
     seed: int = 0,
-    detector: str | Path | None = None,
+    detector: DetectorChoice | None = None,
     jobs: int = -1,
 ) -> TrainedModel:
     """Fit each stage on `split.train`, and choose settings, the epoch and the threshold on `split.dev`.
@@ -101,7 +100,9 @@ def _refuse_bad_call(recipe: Recipe, seed: int, callback: Callback | None) -> No
             signature(callback).bind(None)
 
 
-def _calibrated(card: Card, recipe: Recipe, prepared: Prepared, stage: Stage, detector: str | Path, jobs: int) -> Card:
+def _calibrated(
+    card: Card, recipe: Recipe, prepared: Prepared, stage: Stage, detector: DetectorChoice, jobs: int
+) -> Card:
     """The card with its threshold. A network's graph also gains the memory that `facepad adapt` starts from."""
     scores, source, dev = stage.cross_validated, CROSS_VALIDATED, prepared.dev
     if scores is None:

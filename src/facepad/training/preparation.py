@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from facepad.augmentation.variants import suits_variants
 from facepad.branches.trunk import SIZE, VIEWS
@@ -13,7 +12,7 @@ from facepad.data import Sample, Split, read_registration
 from facepad.data.crops import CroppedSample, crop_samples, refuse_unreadable
 from facepad.data.splits import require_classes
 from facepad.errors import InputError
-from facepad.faces import Cropping, Reason, Registration
+from facepad.faces import Cropping, DetectorChoice, Reason, Registration
 from facepad.media import open_recording
 from facepad.phrases import counted, listing
 from facepad.training.recipe import Recipe
@@ -35,7 +34,7 @@ class Prepared:
     """The crops end in a depth plane that only the loss sees."""
 
 
-def prepare(recipe: Recipe, split: Split, detector: str | Path | None = None, jobs: int = -1) -> Prepared:
+def prepare(recipe: Recipe, split: Split, detector: DetectorChoice | None = None, jobs: int = -1) -> Prepared:
     samples = split.train + split.dev
     cropping = resolve_cropping(recipe, samples)
     has_depth_targets = (
