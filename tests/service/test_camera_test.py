@@ -36,6 +36,18 @@ def test_a_refusal_to_adapt_comes_with_the_served_models_errors(client):
     assert (answer.json()["served"]["bpcer"], answer.json()["served"]["apcer"]) == (1, 1)
 
 
+def test_each_picture_is_scored_once(client, monkeypatch):
+    seen, infer = [], Model.infer
+    monkeypatch.setattr(Model, "infer", lambda model, crops, names: seen.append(crops) or infer(model, crops, names))
+    assert client.post("/v1/camera-test", files=recording("bona_fide", toys.live())).status_code == 200
+    assert len(seen) == len({crops.tobytes() for crops in seen}) >= 12
+
+
+def test_pictures_without_a_face_are_counted_and_refused(client):
+    answer = client.post("/v1/camera-test", files={"print": toys.jpeg(np.full((99, 99, 3), 128, np.uint8))})
+    assert (answer.status_code, answer.json()["served"]["counts"]["attack"]["no_response"]) == (422, 1)
+
+
 def test_too_few_pictures_are_named(client, live):
     answer = client.post("/v1/camera-test", files={"bona_fide": live})
     assert answer.status_code == 422

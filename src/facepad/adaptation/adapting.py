@@ -10,7 +10,7 @@ import onnx
 
 from facepad.adaptation import advice, suspicion
 from facepad.adaptation.captures import Capture, gather_captures
-from facepad.adaptation.measuring import GUARDS, OTHER_LIVE, Outputs, generated, outputs_of
+from facepad.adaptation.measuring import GUARDS, OTHER_LIVE, Outputs, generated, judged, scored
 from facepad.adaptation.memory import Measured, Memory
 from facepad.adaptation.refit import Refit, Scale
 from facepad.data import Sample
@@ -19,7 +19,7 @@ from facepad.errors import InputError
 from facepad.evaluation import fingerprints_of
 from facepad.graphs import run_graph
 from facepad.heads.joining import extend
-from facepad.metrics import Scores, rates
+from facepad.metrics import rates
 from facepad.runtime import Card, Model
 from facepad.vocabulary import BONA_FIDE, attack_family, marks_simulated
 
@@ -72,8 +72,9 @@ def adapt_crops(
     max_increase: float = MAX_ADAPT_INCREASE,
     trust_labels: bool = False,
     jobs: int = -1,
+    outputs: Outputs | None = None,
 ) -> Adaptation:
-    """As `adapt`, on crops in recording order. Nothing touches the disk.
+    """As `adapt`, on crops in recording order, with their `outputs` if they are `scored`. Nothing touches the disk.
 
     The last quarter of each class is kept aside to measure the result: the last, because neighbours are near-copies.
     """
@@ -81,7 +82,7 @@ def adapt_crops(
     _require_usable(model.card, captures)
     graph, threshold = onnx.load_from_string(model.content), model.card.threshold
     stored = Memory.stored_in(graph)
-    outputs = outputs_of(model, lambda capture: capture.pixels, captures, "Scoring", jobs)
+    outputs = outputs or scored(model, captures, jobs)
     measured, aside = Measured.of(outputs), _kept_aside(captures)
     bona_fide = np.array([capture.bona_fide for capture in captures])
     names = np.array([attack_family(capture.category) for capture in captures])
@@ -118,7 +119,7 @@ def adapt_crops(
     if stored:
         refit.remembered().with_classes(Measured.of(changed)[fitted], names[fitted]).store(graph)
 
-    before, after = (_judged(model, each, captures) for each in (outputs, changed))
+    before, after = (judged(model, each, captures) for each in (outputs, changed))
     warnings += [advice.HELD_BACK] if refit.held_back else []
     warnings += advice.on_verdicts(bona_fide, before.score >= threshold, after.score >= threshold)
     elsewhere = refit.costs()
@@ -153,16 +154,6 @@ def _kept_aside(captures: Sequence[Capture]) -> np.ndarray:
         rows = np.flatnonzero(categories == category)
         aside[rows[len(rows) - int(KEPT_ASIDE * len(rows) + 0.5) :]] = True
     return aside
-
-
-def _judged(model: Model, outputs: Outputs, captures: Sequence[Capture]) -> Scores:
-    """The scores that `check` would give, which are none where the verdict is undetermined."""
-    results = model.verdicts(outputs, [None] * len(captures), [capture.close for capture in captures])
-    return Scores(
-        np.array([result.score for result in results], float),
-        np.array([capture.bona_fide for capture in captures]),
-        np.array([capture.attack_type for capture in captures], object),
-    )
 
 
 def _card(card: Card, captures: Sequence[Capture], fitted: np.ndarray, cost: str) -> Card:

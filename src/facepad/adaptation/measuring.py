@@ -8,6 +8,7 @@ from facepad.adaptation.captures import Capture, spread
 from facepad.adaptation.memory import Measured, Memory
 from facepad.augmentation.variants import VARIANTS, crops_of, suits_variants
 from facepad.data.crops import CroppedSample
+from facepad.metrics import Scores
 from facepad.progress import track
 from facepad.runtime import Model
 from facepad.threads import map_on_threads
@@ -28,6 +29,20 @@ def outputs_of[Item](
     scored = map_on_threads(lambda item: model.infer(crops(item)[None], names), items, jobs)
     rows = list(track(scored, title, len(items)))
     return {name: np.concatenate([row[name] for row in rows]) for name in names}
+
+
+def scored(model: Model, captures: Sequence[Capture], jobs: int) -> Outputs:
+    return outputs_of(model, lambda capture: capture.pixels, captures, "Scoring", jobs)
+
+
+def judged(model: Model, outputs: Outputs, captures: Sequence[Capture]) -> Scores:
+    """The scores that `check` would give, which are none where the verdict is undetermined."""
+    results = model.verdicts(outputs, [None] * len(captures), [capture.close for capture in captures])
+    return Scores(
+        np.array([result.score for result in results], float),
+        np.array([capture.bona_fide for capture in captures]),
+        np.array([capture.attack_type for capture in captures], object),
+    )
 
 
 def remember(model: Model, cropped: Sequence[CroppedSample], jobs: int) -> Memory:

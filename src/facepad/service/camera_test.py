@@ -15,9 +15,12 @@ from facepad.service.access import is_direct
 from facepad.service.answers import Fault, responses
 from facepad.service.state import CurrentService, Service
 from facepad.service.uploads import BINARY, Upload, form_schema, receiving
+from facepad.threads import map_on_threads
 from facepad.vocabulary import BONA_FIDE
 
 MAX_PICTURES = 200
+_JOBS = -1
+"""Every core: the test runs only on the user's own machine, and they are waiting for it."""
 _FIELDS = (BONA_FIDE, "print", "replay")
 _BODY = {
     "requestBody": {
@@ -72,21 +75,26 @@ def why_no_camera_test(service: Service, request: Request) -> str | None:
 
 def _test(model: Model, uploads: list[Upload]) -> JSONResponse:
     from facepad.adaptation import Capture, adapt_crops
+    from facepad.adaptation.measuring import judged, scored
 
-    captures, scores = [], []
-    for upload in uploads:
+    def cut(upload: Upload) -> Capture | None:
         is_video, crops = model.crop(upload.content)
         if is_video:
             raise InputError("The camera test takes pictures. For videos, run `facepad adapt`.")
         crop = next(crops)
-        scores.append(model.judge(crop).score)
-        if crop.reason is None:
-            captures.append(Capture.of(crop, upload.field_name))
+        return None if crop.reason else Capture.of(crop, upload.field_name)
+
+    found = list(map_on_threads(cut, uploads, _JOBS))
+    captures = [capture for capture in found if capture]
+    scores, outputs = np.full(len(uploads), np.nan), None
+    if captures:
+        outputs = scored(model, captures, _JOBS)
+        scores[[capture is not None for capture in found]] = judged(model, outputs, captures).score
     names = np.array([upload.field_name for upload in uploads], object)
     is_live = names == BONA_FIDE
-    served = rates(Scores(np.array(scores, float), is_live, np.where(is_live, "", names)), model.card.threshold)
+    served = rates(Scores(scores, is_live, np.where(is_live, "", names)), model.card.threshold)
     try:
-        adaptation = adapt_crops(model, captures, jobs=1)
+        adaptation = adapt_crops(model, captures, jobs=_JOBS, outputs=outputs)
     except InputError as refusal:
         return JSONResponse(NotAdapted(detail=str(refusal), served=served).model_dump(), 422)
     answer = CameraTest(
