@@ -18,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import ConnectionClosed
 
 import facepad
+from facepad.service.server import _listen
 
 
 def run(*arguments):
@@ -49,6 +50,13 @@ def test_cli_python_and_http_agree_on_the_bundled_model(command):
     assert by_http.pop("model") == sha256(facepad.load().content).hexdigest()[:12]
     assert by_http == {"path": "astronaut.jpg", **by_python}
     assert json.loads(run("check", picture, "--json", "--threads", 1).stdout) == {"path": str(picture), **by_python}
+
+
+def test_connections_send_at_once_whatever_the_event_loop():
+    with _listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        connection, _ = listener.accept()
+        with connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_the_service_judges_at_the_point_it_is_given(command, toy_file, live):

@@ -57,9 +57,12 @@ def run(options: Options) -> None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
         raise FacepadError(f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host.") from None
+    # Connections inherit it. Asyncio's own loop, which Windows uses, would hold back each answer's body by 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _load(options: Options) -> Model:
