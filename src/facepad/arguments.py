@@ -168,4 +168,4 @@ def _title(function: Callable[..., Any]) -> str:
 
 
 def _shown(value: Any) -> str:
-    return f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else _SHORT.repr(value)
+    return f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else " ".join(_SHORT.repr(value).split())

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from conv_toy import conv_model
 from PIL import Image
 from toys import BOX, jpeg, live, screen, swaying, tint_model, write_captures, write_video
 
 import facepad
+from facepad.media import Limits
 from facepad.metrics import read_scores
 from facepad.runtime import model as runtime
 
@@ -42,7 +44,7 @@ def test_a_model_and_data_may_be_strings_paths_or_objects(data, tmp_path):
 
 
 def test_an_evaluation_has_the_rates_that_its_scores_give_and_saves_them(data, tmp_path):
-    scores = np.sort(facepad.evaluate(tint_model(), data / "test").scores.score)
+    scores = np.sort(facepad.evaluate(tint_model(), data / "test").scores)
     # Between the best screen but one and the best.
     result = facepad.evaluate(tint_model(), data / "test", at=scores[2:4].mean())
     assert (result.apcer, result.bpcer, result.eer, result.acer) == (0.25, 0, 0, 0.125)
@@ -96,7 +98,9 @@ def test_a_function_may_decline_and_gets_a_videos_frames_and_no_broken_file(data
 def test_a_functions_own_faults_are_not_taken_for_the_pictures(data):
     with pytest.raises(facepad.ArgumentError, match="model must return one number"):
         facepad.evaluate(lambda rgb: (True, 0.9), data)
-    with pytest.raises(facepad.InputError, match=r"(?s)needs .*was scoring .*\.jpg|order.*was scoring"):
+    with pytest.raises(facepad.ArgumentError, match="model is a PyTorch module"):
+        facepad.evaluate(torch.nn.Identity(), data)
+    with pytest.raises(facepad.InputError, match=r"(?s)order of its colours.*was scoring .*\.jpg"):
         facepad.evaluate(lambda rgb: tint_model().check(rgb).score, data)
 
 
@@ -129,6 +133,19 @@ def test_an_operating_point_opens_the_graph_once_and_is_saved(tmp_path, monkeypa
     assert len(opened) == 1 and model.check(jpeg(live())).verdict == "attack"
     model.save(tmp_path / "strict.onnx")
     assert facepad.load(tmp_path / "strict.onnx").card == model.card
+
+
+def test_a_loaded_model_can_be_loaded_again_and_keeps_the_rest(tmp_path):
+    model = facepad.load(tint_model().content, detector="box").within(Limits(frames=5))
+    again = facepad.load(model, at=0.75)
+    assert (model.threshold, again.threshold, again.detector_name, again.limits.frames) == (0.5, 0.75, "box", 5)
+    again.save(tmp_path / "again.onnx")
+    assert next(facepad.check_many(tmp_path / "again.onnx", [jpeg(live())])).threshold == 0.75
+
+
+def test_evaluating_on_what_set_the_threshold_is_said_aloud(data, caplog):
+    facepad.evaluate(facepad.calibrate(tint_model(), data / "dev"), data / "dev")
+    assert "these rates flatter it" in caplog.text
 
 
 def test_a_batch_takes_a_colour_order_and_survives_a_failed_capture():

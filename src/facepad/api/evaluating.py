@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from facepad import evaluation
-from facepad.api.inputs import Data, Label, ModelLike, as_model, label_text, paths_among, read_samples
+from facepad.api.inputs import Data, Label, as_model, label_text, paths_among, read_samples
 from facepad.arguments import Expected, Jobs, PathLike, about, checked
 from facepad.errors import ArgumentError
 from facepad.evaluation import Evaluation
@@ -15,8 +15,9 @@ from facepad.faces import DetectorChoice
 from facepad.inference import Device
 from facepad.metrics import Rule, Scores, choose_threshold, read_scores, summarize
 from facepad.runtime import Model
+from facepad.runtime.model import ModelLike
 
-ScoresLike = Annotated[PathLike | Scores, Expected("a score file's path, a Scores")]
+ScoresLike = Annotated[PathLike | Scores, Expected("a score file's path or a Scores")]
 
 
 @checked
@@ -37,6 +38,11 @@ def evaluate(
     `at` is as for `load`. For a function it is a threshold, or a rule that chooses one on the data's dev split.
     """
     if callable(model):
+        if hasattr(model, "state_dict"):
+            raise ArgumentError(
+                "evaluate(): model is a PyTorch module. Make a model of it with train(data, network=...), "
+                "or give a function that prepares a picture for it and returns its score."
+            )
         if detector is not None or device is not None:
             raise ArgumentError("evaluate(): detector and device belong to a facepad model, and not to a function.")
         with about("at"):

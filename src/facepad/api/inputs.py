@@ -14,9 +14,8 @@ from facepad.errors import InputError
 from facepad.faces import DetectorChoice
 from facepad.inference import Device
 from facepad.runtime import Model
-from facepad.runtime.modelfile import model_file, read_model
+from facepad.runtime.model import ModelLike, open_model
 
-ModelLike = Annotated[Model | PathLike, Expected("a Model, a model file's path, 'bundled'")]
 Data = Annotated[
     PathLike | Sequence[Sample] | Split, Expected("the path of a folder or manifest, a list of Sample, or a Split")
 ]
@@ -33,16 +32,9 @@ def as_model(
     device: Device | None = None,
 ) -> Model:
     """One thread suits the calls that score many samples side by side. A loaded model is left as it is."""
-    if not isinstance(model, Model):
-        with about("model"):
-            file = model_file(model)
-            content = read_model(file)
-            return Model(content, at=at, threads=threads, detector=detector, device=device or "cpu", origin=str(file))
-    if at is None and detector is None and device is None:
+    if isinstance(model, Model) and at is None and detector is None and device is None:
         return model
-    detector = model.detector_name if detector is None else detector
-    reopened = Model(model.content, at=at, threads=threads, detector=detector, device=device or model.device)
-    return reopened.within(model.limits)
+    return open_model(model, "model", at, threads, detector, device)
 
 
 @checked

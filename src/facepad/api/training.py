@@ -31,7 +31,7 @@ OwnFunction = Annotated[str | Callable[..., Any] | None, Expected("a function, o
 @checked
 def train(
     data: Data,
-    recipe: PathLike | None = None,
+    recipe: Annotated[PathLike, Expected("a recipe's name, a TOML file's path")] | None = None,
     *,
     network: OwnNetwork = None,
     loss: OwnFunction = None,

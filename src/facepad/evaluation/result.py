@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from facepad.arguments import PathLike, about, checked
+from facepad.errors import InputError
 from facepad.installation import require_extra
 from facepad.metrics import Rates, Scores, write_scores, write_summary
 from facepad.publishing import DEV_SCORES, FIGURES, METRICS, REPORT, REPORT_FILES, SCORES, ResultFolder
@@ -77,6 +78,8 @@ class Evaluation(Rates):
         `thumbnails` shows the faces of the worst mistakes in the report.
         """
         with about("folder"):
+            if Path(folder).suffix.lower() == ".html":
+                raise InputError(f"{folder}: name a folder, in which {REPORT} and the other files are written.")
             results = report_folder(Path(folder), self.inputs, with_scores=self.writes_scores)
         with results.publishing() as drafts:
             write_results(drafts, self, thumbnails)

@@ -1,5 +1,6 @@
 """Measuring a model at its own threshold, on samples that it has not met."""
 
+import logging
 from collections.abc import Sequence
 
 from facepad.data import Sample
@@ -13,6 +14,8 @@ from facepad.evaluation.scoring import score_samples
 from facepad.metrics import summarize
 from facepad.phrases import counted, listing
 from facepad.runtime import Model
+
+logger = logging.getLogger(__name__)
 
 
 def evaluate(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Evaluation:
@@ -39,6 +42,9 @@ def evaluate(model: Model, samples: Sequence[Sample], *, jobs: int = -1) -> Eval
         warnings.append(
             f"Eval leaves out {counted(met, 'sample')} whose file or subject trained or calibrated the model."
         )
+    # A script that prints one rate would never learn that it is not of the data that was given.
+    for warning in warnings:
+        logger.warning("%s", warning)
     warnings += unreadable_warnings([(item.sample, item.error) for item in dev + unseen], samples)
 
     on_dev = score_samples(model, dev, jobs=jobs) if dev else None

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from facepad.arguments import Expected, checked
 from facepad.errors import InputError
@@ -79,6 +79,10 @@ class Scores:
 
     def __repr__(self) -> str:
         return f"Scores({self.bona_fide.sum()} bona fide, {(~self.bona_fide).sum()} attacks)"
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        """NumPy and Matplotlib see the scores themselves."""
+        return np.array(self.score, dtype, copy=copy)
 
     def __len__(self) -> int:
         return len(self.score)

@@ -8,14 +8,14 @@ from facepad.faces import BoxLike, Reason
 from facepad.faces.face import as_box
 from facepad.media import ColorOrder, Source
 from facepad.runtime.decision import undetermined
-from facepad.runtime.model import Model
+from facepad.runtime.model import Model, ModelLike, open_model
 from facepad.runtime.result import Result
 from facepad.threads import map_on_threads
 
 
 @checked
 def check_many(
-    model: Model,
+    model: ModelLike,
     sources: Iterable[Source],
     *,
     workers: Jobs = 1,
@@ -25,13 +25,14 @@ def check_many(
     aligned: bool = False,
 ) -> Iterator[Result]:
     """A result for each source, in order. An unreadable one is undetermined, with the cause as its advice."""
+    scorer = model if isinstance(model, Model) else open_model(model, "model")
     # A wrong box is the fault of the call, not of each source.
     box, region = as_box(box), as_box(region, "region")
 
     def check(source: Source) -> Result:
         try:
-            return model.check(source, color=color, box=box, region=region, aligned=aligned)
+            return scorer.check(source, color=color, box=box, region=region, aligned=aligned)
         except InputError as error:
-            return undetermined(model.card, Reason.UNREADABLE, advice=str(error))
+            return undetermined(scorer.card, Reason.UNREADABLE, advice=str(error))
 
     return map_on_threads(check, sources, workers)

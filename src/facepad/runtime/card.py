@@ -111,7 +111,7 @@ class Card(Settings):
 
 def parse_card(text: str | None, origin: str) -> Card:
     if text is None:
-        raise InputError(f"{origin}: an ONNX file, but not a facepad model: it has no card.")
+        raise InputError(f"{origin}: an ONNX file, but not a facepad model: it has no card. See facepad.wrap_onnx.")
     try:
         table = json.loads(text)
     except (ValueError, RecursionError) as error:

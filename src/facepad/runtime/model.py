@@ -1,5 +1,6 @@
 """The one scorer behind the library, the CLI, evaluation and the service."""
 
+import os
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 
 from facepad.arguments import Count, Expected, PathLike, about, checked
-from facepad.errors import InputError
+from facepad.errors import ArgumentError, InputError
 from facepad.faces import BoxLike, Crop, Cropper, DetectorChoice, Reason, detector_kind, open_detector
 from facepad.faces.cropper import refuse_unread
 from facepad.files import write_atomically
@@ -73,6 +74,11 @@ class Model:
         """The bytes of the model file. A threshold chosen with `at` is in them, and so in all that is made of them."""
         return self._stored if self.card.threshold == self._stored_threshold else with_card(self._stored, self.card)
 
+    @property
+    def threshold(self) -> float:
+        """Scores from this up are accepted."""
+        return self.card.threshold
+
     def __repr__(self) -> str:
         card, channels = self.card, ",".join(self.card.cropping.channels)
         return f"{type(self).__name__}({card.recipe_name!r}, channels={channels!r}, threshold={card.threshold:.4g})"
@@ -111,6 +117,8 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model file. One that is already there stays whole unless this succeeds."""
+        if Path(path).is_dir():
+            raise ArgumentError(f"Model.save(): path must name a file, and {path} is a folder.")
         write_atomically(Path(path), self.content)
 
     def revised(self, card: Card, graph: bytes | onnx.ModelProto | None = None, *, threads: int | None = None) -> Model:
@@ -175,22 +183,41 @@ def graph_input(crops: np.ndarray, descriptor: str | None) -> dict[str, np.ndarr
     return {"features": describe(descriptor, crops)}
 
 
+ModelLike = Annotated[Model | PathLike, Expected("a Model, a model file's path or a name such as 'bundled'")]
+
+
 @checked
 def load(
-    path: PathLike | None = None,
+    path: ModelLike | bytes | None = None,
     *,
     at: str | float | None = None,
     threads: Count | None = None,
     detector: DetectorChoice | None = None,
-    device: Device = "cpu",
+    device: Device | None = None,
 ) -> Model:
-    """Load a model file, or by default "bundled".
+    """Load a model file, or by default "bundled". A file's bytes serve too, and so does a `Model`.
 
     `at` chooses the threshold: "convenient", "balanced" (the model's own), "strict", "threshold=T" or a number.
     `threads` bounds the threads of one check. `detector` replaces the one on the model's card: "blazeface", "mtcnn",
     the path of a YuNet file, "box" when every check brings its own box, or any `Detector`.
     """
-    file = model_file("bundled" if path is None else path)
-    with about("path"):
-        content = read_model(file)
-    return Model(content, at=at, threads=threads, detector=detector, device=device, origin=str(file))
+    return open_model("bundled" if path is None else path, "path", at, threads, detector, device)
+
+
+def open_model(
+    model: ModelLike | bytes,
+    argument: str,
+    at: str | float | None = None,
+    threads: int | None = None,
+    detector: DetectorChoice | None = None,
+    device: Device | None = None,
+) -> Model:
+    """`argument` is what the public call names the model. One that is loaded hands on what is not replaced."""
+    if isinstance(model, Model):
+        detector = model.detector_name if detector is None else detector
+        return open_model(model.content, argument, at, threads, detector, device or model.device).within(model.limits)
+    origin = "model"
+    if isinstance(model, str | os.PathLike):
+        with about(argument):
+            origin, model = str(file := model_file(model)), read_model(file)
+    return Model(bytes(model), at=at, threads=threads, detector=detector, device=device or "cpu", origin=origin)
