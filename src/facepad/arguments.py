@@ -150,6 +150,8 @@ def _instance_of(kind: type, parts: tuple[Any, ...]) -> Expected:
 
 
 def _is_several(value: Any, kind: type) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
     return isinstance(value, kind) and not isinstance(value, str | bytes | Mapping)
 
 

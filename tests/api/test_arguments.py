@@ -181,6 +181,12 @@ def test_swapped_arguments_are_named(right, call):
         call(right.data, right.folder / "toy.onnx")
 
 
+@pytest.mark.parametrize("key", ["epochs", "training.epoch"])
+def test_an_unknown_setting_is_told_the_one_that_was_meant(right, key):
+    with pytest.raises(facepad.InputError, match=r"no such setting \(did you mean training\.epochs\?\)"):
+        right("train", recipe="fast", settings={key: 3})
+
+
 def test_an_option_given_by_position_is_told_its_name(right):
     with pytest.raises(facepad.ArgumentError, match=r"only source by position.*color"):
         right.model.check(live(), "rgb")
