@@ -130,7 +130,7 @@ def test_a_name_follows_the_code_that_decides_the_result(spec, manifest, tmp_pat
         ("recipes = [", "not TOML"),
         ('recipes = []\nprotocols = "grandtest"', "recipes"),
         ("recipes = [3]\nprotocols = [4]", "protocols.0"),
-        (SMALL + "seed = 1", "seed: Extra"),
+        (SMALL + "seed = 1", "seed: no such setting"),
         (SMALL + "seeds = [1, 1]", "seed 1 twice"),
         (SMALL + 'columns = ["acre"]', "no figure is called 'acre'"),
         (SMALL + 'columns = ["dev.model_mb"]', "no figure is called"),
