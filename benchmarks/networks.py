@@ -17,7 +17,7 @@ from facepad.inference import open_session
 from facepad.networks import Task, build_network
 from facepad.networks.lightcnn import LIGHTCNN, lightcnn29
 from facepad.training.batches import network_input
-from facepad.training.export import export_network
+from facepad.training.network_graph import export_network
 
 Pair = tuple[Callable[[], object], Callable[[], object]]
 

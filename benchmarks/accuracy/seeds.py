@@ -14,8 +14,8 @@ import numpy as np
 from facepad.data import Split, read_samples
 from facepad.data.crops import CroppedSample, crop_samples
 from facepad.experiments import load_spec
+from facepad.experiments.measuring import type_accuracy
 from facepad.experiments.plan import Run, plan_runs
-from facepad.experiments.runs import type_accuracy
 from facepad.graphs import run_graph
 from facepad.heads import Examples, fit_head
 from facepad.metrics import Rule, Scores, choose_threshold, rates

@@ -10,7 +10,8 @@ from toys import jpeg, live, tint_model, write_captures
 import facepad
 from facepad.data import read_samples
 from facepad.experiments import load_spec
-from facepad.experiments.plan import methods_of, plan_runs
+from facepad.experiments.methods import methods_of
+from facepad.experiments.plan import plan_runs
 from facepad.faces import BlazeFace, Mtcnn, detectors
 
 RELEASED = Path(__file__).parents[1] / "runtime" / "format-1" / "lbp-svm.onnx"

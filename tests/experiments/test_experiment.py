@@ -8,8 +8,8 @@ import pytest
 import facepad
 from facepad.data import read_samples, write_manifest
 from facepad.data.protocols import make_folds
-from facepad.experiments import runs
-from facepad.experiments.runs import type_accuracy
+from facepad.experiments import measuring, runs
+from facepad.experiments.measuring import type_accuracy
 from facepad.metrics import Scores, read_scores
 
 TWO_FOLDS = 'recipes = "lbp-svm"\nprotocols = {kind = "k-fold", k = 2}\n'
@@ -144,12 +144,12 @@ def test_a_failed_run_is_reported_and_the_rest_go_on(run, spec, manifest, tmp_pa
 
 
 def test_a_runs_warnings_are_in_every_format(run, spec, manifest, tmp_path, monkeypatch):
-    summarize = runs.summarize
+    summarize = measuring.summarize
 
     def the_wrong_way(threshold, rule, dev, tested, **videos):
         return summarize(threshold, rule, dev, replace(tested, score=1.0 - tested.bona_fide), **videos)
 
-    monkeypatch.setattr(runs, "summarize", the_wrong_way)
+    monkeypatch.setattr(measuring, "summarize", the_wrong_way)
     _, output, _ = run("experiment", spec(ONE_FOLD), manifest, "-o", tmp_path)
     written = [(tmp_path / name).read_text("utf-8") for name in ("results.md", "results.tex", "report.html")]
     assert all("scores seem to run the wrong way" in text for text in [output, *written])

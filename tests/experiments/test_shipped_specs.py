@@ -5,7 +5,7 @@ import pytest
 import stand_ins
 
 from facepad.experiments import load_spec, spec_names
-from facepad.experiments.plan import methods_of
+from facepad.experiments.methods import methods_of
 from facepad.networks.build import NETWORKS
 
 

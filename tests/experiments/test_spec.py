@@ -6,7 +6,8 @@ import pytest
 from facepad import InputError, LimitError
 from facepad.data import read_samples
 from facepad.experiments import code, load_spec
-from facepad.experiments.plan import methods_of, plan_runs
+from facepad.experiments.methods import methods_of
+from facepad.experiments.plan import plan_runs
 
 SMALL = 'recipes = "lbp-svm"\nprotocols = "grandtest"\n'
 
@@ -109,6 +110,7 @@ def test_copies_of_training_files_are_left_out_of_eval_with_their_subjects(spec,
         ("networks/losses.py", True),
         ("data/protocols/folds.py", True),
         ("models/mtcnn-pnet.onnx", True),
+        ("models/bundled.onnx", True),
         ("report/curves.py", False),
     ],
 )
@@ -117,7 +119,7 @@ def test_a_name_follows_the_code_that_decides_the_result(spec, manifest, tmp_pat
         return plan_runs(load_spec(spec(SMALL)), read_samples(manifest))[0].name
 
     before = name()
-    copy = shutil.copytree(code.PACKAGE, tmp_path / "facepad", ignore=shutil.ignore_patterns("__pycache__", "bundled*"))
+    copy = shutil.copytree(code.PACKAGE, tmp_path / "facepad", ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setattr(code, "PACKAGE", copy)
     assert name() == before
     (copy / file).write_bytes((copy / file).read_bytes() + b"mended = True")

@@ -16,8 +16,8 @@ from facepad.data import Sample, Split, read_samples, split_samples
 from facepad.data.registration import write_registration
 from facepad.networks import Network
 from facepad.training import load_recipe, train
-from facepad.training.export import export_network
 from facepad.training.fitting import Trainer
+from facepad.training.network_graph import export_network
 
 LIVE, SCREEN = jpeg(live()), jpeg(screen())
 

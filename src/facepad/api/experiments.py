@@ -8,6 +8,7 @@ from typing import Any
 from facepad.api.inputs import Data, Label, read_samples
 from facepad.arguments import Count, PathLike, about, checked
 from facepad.experiments import Results, Spec, load_spec, run_experiment
+from facepad.training.own_code import reference_to
 
 
 @checked
@@ -25,10 +26,10 @@ def experiment(
     aligned: bool = False,
     bona_fide_label: Label = None,
 ) -> Results:
-    """Compare recipes over protocols, folds and seeds, and write the tables in `output`. Finished runs are kept.
+    """Compare recipes, models and score files over protocols, folds and seeds, and write the tables in `output`.
 
-    `spec` is a shipped spec's name, a TOML file, or a dict with the same keys. `only` picks recipes by name or label.
-    `settings` changes every recipe, or those that a key names: {"mccnn*:training.epochs": 5}.
+    `spec` is a shipped spec's name, a TOML file, or a dict with the same keys. `only` picks rows by name or label.
+    `settings` changes every recipe, or those that a key names: {"mccnn*:training.epochs": 5}. Finished runs are kept.
     """
     with about("spec"):
         chosen = _as_spec(spec)
@@ -57,4 +58,4 @@ def _as_spec(spec: PathLike | Mapping[str, Any] | Spec) -> Spec:
 def _change_text(change: tuple[str, Any]) -> str:
     """As --set takes it, which is how the tables quote it. JSON's numbers, strings and lists are TOML's too."""
     key, value = change
-    return f"{key}={json.dumps(value, default=str, ensure_ascii=False)}"
+    return f"{key}={json.dumps(value, default=lambda each: str(reference_to(each)), ensure_ascii=False)}"

@@ -18,7 +18,7 @@ def experiment(
     data: DataArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for runs and tables.")],
     recipes: Annotated[
-        list[str] | None, typer.Option("--recipe", help="Run only the recipes of this name or label; * is any text.")
+        list[str] | None, typer.Option("--recipe", help="Run only the rows of this name or label; * is any text.")
     ] = None,
     changes: Annotated[
         list[str] | None,
@@ -33,7 +33,7 @@ def experiment(
     detector: DetectorOption = None,
     bona_fide_label: BonaFideLabel = None,
 ) -> None:
-    """Compare recipes over protocols, channels, folds and seeds. Finished runs are not repeated."""
+    """Compare recipes, models and score files over protocols, folds and seeds. Finished runs are not repeated."""
     results = facepad.experiment(
         spec,
         data,

@@ -1,11 +1,13 @@
 """Filling the crop cache before runs start side by side, so that they do not all crop the same faces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 from facepad.data import Sample
 from facepad.data.crops import crop_samples
 from facepad.errors import InputError
+from facepad.experiments.methods import GivenModel, Method
 from facepad.experiments.plan import Run
 from facepad.experiments.workers import Spread, Task, thread_budget
 from facepad.faces import Cropping
@@ -21,14 +23,8 @@ def crop_ahead(trainings: Sequence[Sequence[Run]], spread: Spread) -> None:
     """Faults are left to the runs, which meet them again and report them."""
     wanted: dict[Way, dict[int, Sample]] = {}
     for runs in trainings:
-        recipe, fold = runs[0].method.recipe, runs[0].fold
-        try:
-            common = resolve_cropping(recipe, fold.train + fold.dev), recipe.pooling.max_frames, runs[0].detector
-        except InputError:
-            continue
-        scored = fold.dev + [sample for run in runs for sample in run.fold.eval]
-        for scenes, samples in [(recipe.needs_scenes, fold.train + fold.dev), (False, scored)]:
-            wanted.setdefault((*common, scenes), {}).update((id(sample), sample) for sample in samples)
+        for way, samples in _needs(runs):
+            wanted.setdefault(way, {}).update((id(sample), sample) for sample in samples)
     tasks: list[Task] = []
     for way, distinct in wanted.items():
         samples = list(distinct.values())
@@ -36,6 +32,18 @@ def crop_ahead(trainings: Sequence[Sequence[Run]], spread: Spread) -> None:
         tasks += [partial(_crop, samples[start : start + SAMPLES_PER_TASK], *way) for start in starts]
     for _ in track(spread(tasks), "Cropping faces", len(tasks)):
         pass
+
+
+def _needs(runs: Sequence[Run]) -> Iterator[tuple[Way, list[Sample]]]:
+    method, fold, detector = runs[0].method, runs[0].fold, runs[0].detector
+    scored = fold.dev + [sample for run in runs for sample in run.fold.eval]
+    if isinstance(method, GivenModel):
+        yield (method.cropping, method.max_frames, detector, False), scored
+    elif isinstance(method, Method):
+        with suppress(InputError):
+            common = resolve_cropping(method.recipe, fold.train + fold.dev), method.recipe.pooling.max_frames, detector
+            yield (*common, method.recipe.needs_scenes), fold.train + fold.dev
+            yield (*common, False), scored
 
 
 def _crop(samples: Sequence[Sample], cropping: Cropping, max_frames: int, detector: str, scenes: bool) -> None:

@@ -6,9 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from facepad.data import Sample
+from facepad.errors import FacepadError, InputError
 from facepad.experiments.cropping import crop_ahead
+from facepad.experiments.methods import GivenScores, Method, methods_of
 from facepad.experiments.outputs import OUTPUTS, write_outputs
-from facepad.experiments.plan import Run, methods_of, plan_runs
+from facepad.experiments.plan import Run, plan_runs
 from facepad.experiments.results import Results, gather_results
 from facepad.experiments.runs import perform
 from facepad.experiments.spec import Spec
@@ -42,11 +44,16 @@ def run_experiment(
     require_extra("cluster" if cluster else "train" if has_network else "tools", "This experiment")
     tables = ResultFolder(folder, OUTPUTS)
     runs = plan_runs(spec, samples, changes, detector)
-    for name in {run.detector for run in runs}:
+    for name in {run.detector for run in runs if run.detector}:
         open_detector(name)
-    (folder / RUNS).mkdir(parents=True, exist_ok=True)
     distinct = {run.name: run for run in runs}
-    pending = [run for name, run in distinct.items() if not finished_summary(folder / RUNS / name, keep_models)]
+    pending = [
+        run
+        for name, run in distinct.items()
+        if not finished_summary(folder / RUNS / name, keep_models and not isinstance(run.method, GivenScores))
+    ]
+    _rehearse(pending)
+    (folder / RUNS).mkdir(parents=True, exist_ok=True)
     trainings: dict[str, list[Run]] = {}
     for run in pending:
         trainings.setdefault(run.training_key, []).append(run)
@@ -55,7 +62,7 @@ def run_experiment(
         counted(len(distinct), "run"),
         len(distinct) - len(pending),
         len(pending),
-        counted(len(trainings), "training"),
+        counted(sum(isinstance(each[0].method, Method) for each in trainings.values()), "training"),
     )
     failures: dict[str, str] = {}
     if trainings:
@@ -66,6 +73,18 @@ def run_experiment(
     results = gather_results(spec, runs, failures, folder, changes)
     write_outputs(tables, results)
     return results
+
+
+def _rehearse(runs: Sequence[Run]) -> None:
+    """A fault in the user's code stops the experiment now, and not after the rows above it have trained."""
+    for run in {run.method.label: run for run in runs}.values():
+        if isinstance(run.method, Method) and run.method.recipe.own_code:
+            from facepad.training.rehearsal import rehearse
+
+            try:
+                rehearse(run.method.recipe, run.fold.train + run.fold.dev)
+            except FacepadError as error:
+                raise InputError(f"Row {run.method.label}: {error}") from error
 
 
 def _perform_all(trainings: list[list[Run]], spread: Spread, folder: Path, keep_models: bool) -> dict[str, str]:

@@ -67,7 +67,7 @@ class Figure:
     def value_in(self, summary: Summary) -> float | None:
         """None where the run has no such figure."""
         if not self.is_rate:
-            return summary[self.name]
+            return summary.get(self.name)
         name, _, inner = self.name.partition(".")
         value = self._rates(summary).get(name)
         return {as_word(key): rate for key, rate in (value or {}).items()}.get(inner) if inner else value

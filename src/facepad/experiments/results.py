@@ -42,6 +42,11 @@ class Results:
     def __repr__(self) -> str:
         return f"Results({self.title!r}, tables={len(self.tables)}, failures={len(self.failures)})"
 
+    def __str__(self) -> str:
+        """The tables with all their notes, as plain text."""
+        parts = [part for section in self.sections for part in (*map(str, section.tables), *section.remarks)]
+        return "\n\n".join([*parts, *self.leading_notes])
+
     @property
     def tables(self) -> list[Table]:
         return [table for section in self.sections for table in section.tables]
@@ -64,7 +69,7 @@ def gather_results(
         if spec.by_fold:
             folds = dict.fromkeys(run.fold.name for run in own)
             tables += [_table(spec, columns, own, summaries, fold) for fold in folds]
-        sections.append(Section(tables, protocol_notes(own, [summary for _, summary in finished]), finished))
+        sections.append(Section(tables, protocol_notes(own, finished), finished))
     simulated = any(summary["simulated"] for summary in summaries.values())
     failed = [
         f"{run}: {without_folder(failures[run.name], run.fold.train + run.fold.dev + run.fold.eval)}"

@@ -1,33 +1,22 @@
 """An experiment's spec: what to train, how to test it, and which figures to show."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from facepad.data.protocols import Protocol
-from facepad.errors import InputError
+from facepad.errors import InputError, LimitError
+from facepad.experiments.entries import Changes, Entry, ModelEntry, RecipeEntry, RuleText, ScoresEntry
 from facepad.experiments.figures import Figure
-from facepad.metrics import Rule
 from facepad.settings import Settings
-from facepad.training import recipe_names
 from facepad.training.recipe import read_toml
 
 SPECS = Path(__file__).parent / "specs"
-
-
-def _dotted(table: Any) -> Any:
-    """TOML reads an unquoted `training.epochs = 2` as nested tables, which must not replace the recipe's own."""
-    if not isinstance(table, dict):
-        return table
-    flat: dict[str, Any] = {}
-    for key, value in table.items():
-        nested = _dotted(value).items() if isinstance(value, dict) else ()
-        flat |= {f"{key}.{inner}": each for inner, each in nested} or {key: value}
-    return flat
+MAX_RUNS = 10_000
 
 
 def _listed(value: Any) -> Any:
@@ -38,32 +27,10 @@ def _channels(value: Any) -> Any:
     return ",".join(map(str, value)) if isinstance(value, list) else value
 
 
-Changes = Annotated[dict[str, Any], BeforeValidator(_dotted)]
 Several = BeforeValidator(_listed)
 Channels = Annotated[str, BeforeValidator(_channels)]
 Columns = Annotated[tuple[Annotated[str, AfterValidator(lambda text: str(Figure.parse(text)))], ...], Several]
 Percentage = Annotated[str, Field(pattern=r"^[0-9]+(\.[0-9]+)?( ± [0-9]+(\.[0-9]+)?)?$")]
-
-
-class RecipeEntry(Settings):
-    recipe: str
-    label: str = ""
-    set: Changes = {}
-    grid: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_dotted)] = {}
-    """A row for each combination of these settings."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, value: Any) -> Any:
-        return {"recipe": value} if isinstance(value, str) else value
-
-    @property
-    def title(self) -> str:
-        return self.label or Path(self.recipe).name.removesuffix(".toml")
-
-    def is_named(self, pattern: str) -> bool:
-        """Whether this is the entry's label or recipe. A `*` stands for any text."""
-        return any(name == pattern or fnmatchcase(name, pattern) for name in (self.title, Path(self.recipe).stem))
 
 
 class ProtocolEntry(Settings):
@@ -102,13 +69,17 @@ class Published(Settings):
 
 class Spec(Settings):
     title: str
-    recipes: Annotated[tuple[RecipeEntry, ...], Several, Field(min_length=1)]
+    recipes: Annotated[tuple[RecipeEntry, ...], Several] = ()
+    models: Annotated[tuple[ModelEntry, ...], Several] = ()
+    """Model files or shipped models, which are tested as they are."""
+    scores: Annotated[tuple[ScoresEntry, ...], Several] = ()
+    """Other people's score files."""
     protocols: Annotated[tuple[ProtocolEntry, ...], Several, Field(min_length=1)]
     channels: Annotated[tuple[Channels, ...], Several] = ()
     seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], Several, Field(min_length=1)] = (0,)
     set: Changes = {}
     """Changes to every recipe."""
-    threshold: Annotated[str, AfterValidator(lambda text: str(Rule.parse(text)))] | None = None
+    threshold: RuleText | None = None
     """By default, each recipe's own rule."""
     threshold_on: Literal["train", "dev", "eval"] = "dev"
     columns: Annotated[Columns, Field(min_length=1)] = ("apcer", "bpcer", "acer", "eer")
@@ -118,9 +89,13 @@ class Spec(Settings):
     source: str = ""
     """Where the published figures are from."""
     published: tuple[Published, ...] = ()
+    folder: Annotated[Path, Field(exclude=True)] = Path()
+    """Of the spec's file, where named code is looked for first."""
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
+        if not self.entries:
+            raise ValueError("it needs recipes, models or scores to compare")
         labels = [entry.label for entry in self.protocols]
         refuse_repeats("protocol", labels)
         refuse_repeats("seed", self.seeds)
@@ -131,16 +106,34 @@ class Spec(Settings):
             raise ValueError(f"figures are published for {unknown[0]!r}, but the protocols are: {', '.join(labels)}")
         return self
 
-    def named(self, pattern: str) -> list[RecipeEntry]:
-        if entries := [entry for entry in self.recipes if entry.is_named(pattern)]:
+    @property
+    def entries(self) -> list[Entry]:
+        return [*self.recipes, *self.models, *self.scores]
+
+    def named(self, pattern: str) -> list[Entry]:
+        if entries := [entry for entry in self.entries if entry.is_named(pattern)]:
             return entries
-        known = dict.fromkeys(name for entry in self.recipes for name in (Path(entry.recipe).stem, entry.title))
+        known = dict.fromkeys(name for entry in self.entries for name in (entry.name, entry.title))
         raise InputError(f"The experiment has no recipe {pattern!r}. It has: {', '.join(known)}.")
 
     def only(self, patterns: Iterable[str]) -> Self:
-        """The spec with only the recipes of these names or labels."""
+        """The spec with only the rows of these names or labels."""
         chosen = [entry for pattern in patterns for entry in self.named(pattern)]
-        return self.but(recipes=tuple(entry for entry in self.recipes if entry in chosen))
+        return self.with_entries(entry for entry in self.entries if entry in chosen)
+
+    def with_entries(self, entries: Iterable[Entry]) -> Self:
+        listed = list(entries)
+        kinds = {"recipes": RecipeEntry, "models": ModelEntry, "scores": ScoresEntry}
+        return self.but(**{key: tuple(e for e in listed if isinstance(e, kind)) for key, kind in kinds.items()})
+
+    def refuse_too_many_runs(self, folds: int | None = None) -> None:
+        """`folds` counts those of every protocol and seed. Until it is known, each is taken to have one."""
+        points = sum(math.prod(map(len, entry.grid.values())) for entry in self.recipes)
+        rows = points * max(len(self.channels), 1) + len(self.models) + len(self.scores)
+        if (runs := rows * (folds or len(self.protocols) * len(self.seeds))) > MAX_RUNS:
+            raise LimitError(
+                f"The spec asks for {runs:,} runs or more, and the limit is {MAX_RUNS:,}. Make it smaller."
+            )
 
 
 def spec_names() -> list[str]:
@@ -148,17 +141,12 @@ def spec_names() -> list[str]:
 
 
 def load_spec(name_or_file: str | Path) -> Spec:
-    """A shipped spec or a TOML file. Recipe files are looked for beside it."""
+    """A shipped spec or a TOML file. The files and code that it names are looked for beside it."""
     file = SPECS / f"{name_or_file}.toml" if name_or_file in spec_names() else Path(name_or_file)
     if not file.is_file():
         raise InputError(f"{name_or_file}: neither a file nor one of the specs: {', '.join(spec_names())}.")
     spec = Spec.parse({"title": file.stem} | read_toml(file), f"Spec {name_or_file}")
-    return spec.but(recipes=tuple(_beside(file, entry) for entry in spec.recipes))
-
-
-def _beside(file: Path, entry: RecipeEntry) -> RecipeEntry:
-    recipe = file.parent / entry.recipe
-    return entry.but(recipe=str(recipe)) if entry.recipe not in recipe_names() and recipe.is_file() else entry
+    return spec.with_entries(entry.beside(file.parent) for entry in spec.entries).but(folder=file.parent)
 
 
 def refuse_repeats(kind: str, names: Iterable[object]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from facepad.cache import content_digest
 from facepad.experiments.figures import Summary
-from facepad.experiments.runs import Outcome
+from facepad.experiments.measuring import Outcome
 from facepad.files import write_atomically
 from facepad.metrics import write_scores, write_summary
 from facepad.publishing import DEV_SCORES, METRICS, SCORES

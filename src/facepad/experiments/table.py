@@ -23,6 +23,11 @@ class Row:
     def values(self, figure: Figure) -> list[float]:
         return [value for summary in self.summaries if (value := figure.value_in(summary)) is not None]
 
+    @property
+    def competes(self) -> bool:
+        """Not if it has met some of the test data, or was spared some of it."""
+        return not any(summary.get("seen") or summary.get("absent") for summary in self.summaries)
+
     def text(self, figure: Figure) -> str:
         if not (values := self.values(figure)):
             return UNKNOWN
@@ -40,6 +45,12 @@ class Table:
     """Empty for the mean over all folds."""
     figures: list[Figure]
     rows: list[Row]
+
+    def __str__(self) -> str:
+        lines = [self.headings, *self.marked_cells(str, "*{}".format)]
+        first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
+        aligned = ([label.ljust(first), *map(str.rjust, cells, others, strict=True)] for label, *cells in lines)
+        return "\n".join([self.title, *map((" " * _COLUMN_GAP).join, aligned)])
 
     @property
     def title(self) -> str:
@@ -68,7 +79,7 @@ class Table:
 
     def best_rows(self, figure: Figure) -> list[Row]:
         """Of the rows whose every run has the figure, those with the best mean as printed. None if all are alike."""
-        whole = [row for row in self.rows if row.planned and len(row.values(figure)) == row.planned]
+        whole = [row for row in self.rows if row.planned and row.competes and len(row.values(figure)) == row.planned]
         means = [float(row.text(figure).split()[0]) for row in whole]
         if len(set(means)) < 2:
             return []

@@ -15,6 +15,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from facepad.cache import folder_for_faces
 from facepad.errors import FacepadError, InputError
+from facepad.experiments.code import code_key, require_same_code
 from facepad.scratch import current_scratch, own_scratch
 
 logger = logging.getLogger(__name__)
@@ -120,12 +121,21 @@ def _connect(address: str) -> Any:
     return client
 
 
+def _with_same_code(code: str, task: Task) -> Any:
+    require_same_code(code)
+    return task()
+
+
 def _on_cluster(client: Any, tasks: Sequence[Task]) -> Finished:
     """Dask itself gives the tasks of a lost worker to another."""
     from distributed import KilledWorker, as_completed
 
     # Inside a partial, the lists of samples are spared Dask's search for futures.
-    places = {client.submit(_for_worker(place, task), pure=False): place for place, task in enumerate(tasks)}
+    code = code_key()
+    places = {
+        client.submit(partial(_with_same_code, code, _for_worker(place, task)), pure=False): place
+        for place, task in enumerate(tasks)
+    }
     for future in as_completed(places, loop=client.loop):
         place = places.pop(future)
         try:
@@ -138,7 +148,8 @@ def _on_cluster(client: Any, tasks: Sequence[Task]) -> Finished:
             raise FacepadError("The cluster is gone. Finished runs are kept: run the same command again.") from None
         except Exception as error:
             raise FacepadError(
-                f"The cluster cannot run facepad ({error!r}). Install this version on all its machines."
+                f"The cluster cannot run facepad ({error!r}). "
+                "Install this version on all its machines, and restart the workers."
             ) from None
         future.release()
         yield result

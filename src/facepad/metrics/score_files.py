@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +72,11 @@ def column_of_group(name: str) -> str:
     return f"group_{name}" if taken else name
 
 
+def score_in(table: Table, cell: str) -> float:
+    """NaN where the cell says that there is no score."""
+    return math.nan if cell.lower() in _NO_SCORE else table.number(cell)
+
+
 def _headerless_table(text: str, name: str) -> Table:
     """Bob's two or four columns, under the names of his CSV format or ours."""
     cells: list[tuple[str, ...]] = []
@@ -104,9 +109,7 @@ def _scores_of(table: Table, name: str, bona_fide_label: str | None) -> Scores:
             raise InputError(f"{name}, line {table.lines[len(converted)]}: {error}") from None
         return converted
 
-    def number(text: str) -> float:
-        return math.nan if text.lower() in _NO_SCORE else table.number(text)
-
+    number = partial(score_in, table)
     spellings: dict[str, str] = {}
 
     @cache

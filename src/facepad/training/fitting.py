@@ -21,9 +21,9 @@ from facepad.metrics import Scores, rates
 from facepad.networks import Network, Targets
 from facepad.progress import track
 from facepad.training.batches import Batch, Draw, Frames, dev_draws, load_batches, training_draws
-from facepad.training.export import public_outputs
 from facepad.training.frozen_features import FeatureStore, FrozenFeatures
 from facepad.training.history import Epoch, History
+from facepad.training.network_graph import public_outputs
 from facepad.training.norm_statistics import recompute_statistics, with_shared_statistics
 from facepad.training.objective import Objective
 from facepad.training.preparation import Prepared

@@ -11,10 +11,10 @@ from facepad.errors import InputError
 from facepad.faces import aligned_landmarks
 from facepad.networks import Network, Task, build_network
 from facepad.runtime import EvidenceMap
-from facepad.training.export import export_network
 from facepad.training.fitting import Trainer, laid_out
 from facepad.training.frozen_features import FeatureStore
 from facepad.training.history import History
+from facepad.training.network_graph import export_network
 from facepad.training.own_code import blaming, name_of
 from facepad.training.preparation import Prepared
 from facepad.training.recipe import Recipe

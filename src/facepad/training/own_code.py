@@ -19,7 +19,8 @@ _REFERENCE = re.compile(r"(?!\d)\w+(\.\w+)*:\w+(\.\w+)*")
 # Even from a checkout, these are never imported twice.
 _LIBRARIES = frozenset({"__main__", "facepad", "timm", "torch", *sys.stdlib_module_names})
 _first_digests: dict[str, str] = {}
-_modules: dict[tuple[str, str], ModuleType] = {}
+_modules: dict[str, tuple[str, ModuleType]] = {}
+"""Each named module as it was last imported, with the digest that its sources then had."""
 _importing: set[str] = set()
 
 
@@ -37,17 +38,17 @@ def imported(reference: str, folders: Sequence[Path], digest: str) -> Any:
     module, _, name = reference.partition(":")
     if module in _importing:
         raise InputError(f'Importing {module} starts its work again. Put that under `if __name__ == "__main__":`.')
-    if (module, digest) not in _modules:
+    if module not in _modules or _modules[module][0] != digest:
         if source_digest(reference, folders) != digest:
             raise InputError(f"The code of {reference} has changed since the start, or differs on this machine.")
         _importing.add(module)
         try:
             with blaming(f"{reference} cannot be imported"):
-                _modules[module, digest] = _imported_anew(module, digest)
+                _modules[module] = digest, _imported_anew(module, digest)
         finally:
             _importing.remove(module)
     with blaming(f"{reference} cannot be found"):
-        found = attrgetter(name)(_modules[module, digest])
+        found = attrgetter(name)(_modules[module][1])
     if not callable(found):
         raise InputError(f"{reference} must name a class or a function, not {type(found).__name__}.")
     return found

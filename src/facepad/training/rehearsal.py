@@ -11,7 +11,7 @@ from facepad.data import Sample
 from facepad.errors import InputError
 from facepad.networks import Network, Targets
 from facepad.training.batches import network_input
-from facepad.training.export import export_network, public_outputs
+from facepad.training.network_graph import export_network, public_outputs
 from facepad.training.network_stage import new_network
 from facepad.training.objective import Objective
 from facepad.training.own_augmentation import OwnAugmentation
