@@ -48,8 +48,8 @@ def measure_given_scores(run: Run, given: GivenScores) -> Outcome:
         threshold = choose_threshold(chosen_on, Rule.parse(given.threshold))
     except InputError as error:
         raise InputError(f"The score file must cover this fold's {run.threshold_on} set too. {error}") from None
-    videos = {"dev_videos": _videos(dev, run.fold.dev), "eval_videos": _videos(tested, run.fold.eval)}
-    summary = summarize(threshold, given.threshold, dev, tested, **videos)
+    on_dev, on_eval = _videos(dev, run.fold.dev), _videos(tested, run.fold.eval)
+    summary = summarize(threshold, given.threshold, dev, tested, dev_videos=on_dev, eval_videos=on_eval)
     absent = sum(sample.name not in given.rows for sample in run.fold.eval)
     return Outcome(summary | {"threshold_on": run.threshold_on, "seed": run.seed, "absent": absent}, dev, tested, None)
 

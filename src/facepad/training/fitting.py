@@ -195,7 +195,7 @@ class Trainer:
 
 
 def laid_out(module: nn.Module, channels_last: bool) -> None:
-    module.to(memory_format=torch.channels_last if channels_last else torch.contiguous_format)  # type: ignore[call-overload]
+    module.to(memory_format=torch.channels_last if channels_last else torch.contiguous_format)
 
 
 def _optimizer(network: nn.Module, settings: TrainingTable) -> torch.optim.Optimizer:
