@@ -60,7 +60,7 @@ def right(tmp_path_factory):
         "sources": [],
         "frames": [],
         "content": model.content,
-        **dict.fromkeys(("path", "folder", "output", "file", "spec"), folder / "new"),
+        **dict.fromkeys(("path", "folder", "output", "file"), folder / "new"),
         "limits": DEFAULT_LIMITS,
         "crop": Crop(Frame({})),
         "is_video": False,
@@ -75,6 +75,7 @@ def right(tmp_path_factory):
     }
     own = {
         "evaluate_scores": {"dev": scores},
+        "experiment": {"spec": {"recipes": "lbp-svm", "protocols": "k-fold"}},
         "Split": {"dev": []},
         "Sample": {"bona_fide": True},
         "Scores": {"bona_fide": [True]},
@@ -160,6 +161,9 @@ def test_a_misspelt_keyword_is_named_with_the_right_one(right, name):
         ("adapt", "max_increase", 2),
         ("adapt", "data", "no-such-folder"),
         ("experiment", "spec", {"recipes": ["lbp-svm"]}),
+        ("experiment", "settings", {"crop.sise": 32}),
+        ("experiment", "only", "mixnet"),
+        ("experiment", "output", __file__),
         ("export", "output", "model.txt"),
         ("export", "int8", True),
         ("Explanation.save", "path", "picture.gif"),

@@ -107,7 +107,8 @@ def test_a_functions_own_faults_are_not_taken_for_the_pictures(data):
 def test_training_takes_settings_and_keeps_to_a_given_split(data):
     samples = facepad.read_samples(data / "dev")
     train, dev = ([each for each in samples if (each.subject == "s0") == is_dev] for is_dev in (False, True))
-    model = facepad.train(facepad.Split(train, dev, []), "lbp-svm", settings={"crop.size": 48})
+    model = facepad.train(facepad.Split(train, dev, []), "lbp-svm", settings={"crop": {"size": 48}})
+    assert model.card.cropping.views[0].alignment == "eyes", "the recipe's other crop settings stay"
     assert model.card.cropping.size == 48 and model.card.training_data.counts == {"bona_fide": 6, "replay": 6}
     with pytest.raises(facepad.InputError, match="leaks"):
         facepad.train(facepad.Split(samples, dev, []), "lbp-svm")

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from toys import write_captures
 
 import facepad
 from facepad.cli.demo import EXAMPLE
@@ -54,6 +55,17 @@ def test_the_version_the_packages_and_an_unknown_name():
         _ = facepad.trian
 
 
+def test_the_training_example_of_the_first_release_still_runs(tmp_path):
+    from facepad.data import read_samples, split_samples
+    from facepad.evaluation import evaluate
+    from facepad.training import load_recipe, train
+
+    split = split_samples(read_samples(write_captures(tmp_path / "captures", subjects=4)), seed=0)
+    model = train(load_recipe("lbp-svm", {"crop.size": 32}), split)
+    summary = evaluate(model, read_samples(write_captures(tmp_path / "new", subjects=1, first=4))).summary
+    assert "by subject" in split.description and summary["eval"]["counts"]["attack"]["scored"] == 2
+
+
 def mentions(text, name):
     return re.search(rf"(?<!\w){name}\b", text)
 
@@ -71,7 +83,18 @@ def test_the_reference_has_each_name_with_its_arguments(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["Model", "TrainedModel", "AdaptedModel", "Stream", "Result", "Rates", "Evaluation", "Explanation", "Export"],
+    [
+        "Model",
+        "TrainedModel",
+        "AdaptedModel",
+        "Stream",
+        "Result",
+        "Rates",
+        "Evaluation",
+        "Explanation",
+        "Export",
+        "Epoch",
+    ],
 )
 def test_the_reference_has_each_member_of_a_result(name):
     kind = getattr(facepad, name)

@@ -8,7 +8,11 @@ from typing import Any
 from facepad.api.inputs import Data, Label, read_samples
 from facepad.arguments import Count, PathLike, about, checked
 from facepad.experiments import Results, Spec, load_spec, run_experiment
+from facepad.experiments.methods import methods_of
+from facepad.experiments.outputs import OUTPUTS
+from facepad.publishing import ResultFolder
 from facepad.training.own_code import reference_to
+from facepad.training.recipe import dotted
 
 
 @checked
@@ -36,7 +40,12 @@ def experiment(
     with about("only"):
         chosen = chosen.only([only] if isinstance(only, str) else only) if only else chosen
     with about("settings"):
-        changes = list(map(_change_text, settings.items()) if isinstance(settings, Mapping) else settings)
+        changes = list(map(_change_text, dotted(dict(settings)).items()) if isinstance(settings, Mapping) else settings)
+    # The run would find these faults too, but could not say whose they are.
+    with about("spec or settings" if changes else "spec"):
+        list(methods_of(chosen, changes))
+    with about("output"):
+        ResultFolder(Path(output), OUTPUTS)
     return run_experiment(
         chosen,
         read_samples(data, aligned=aligned, bona_fide_label=bona_fide_label),

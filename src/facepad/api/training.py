@@ -15,7 +15,7 @@ from facepad.errors import ArgumentError
 from facepad.faces import DetectorChoice
 from facepad.runtime import Model
 from facepad.training import Epoch, Recipe, TrainedModel
-from facepad.training.recipe import OWN_NETWORK, own_changes, parse_change, recipe_file
+from facepad.training.recipe import OWN_NETWORK, dotted, own_changes, parse_change, recipe_file
 from facepad.training.trained import past_of
 from facepad.training.unread_channels import refuse_unread_channels
 
@@ -58,7 +58,7 @@ def train(
     network = _module_of(network) if isinstance(network, Model) else network
     given = {"network": network, "loss": loss, "augment": augment, "settings": settings or None, "channels": channels}
     with about("settings"):
-        changes = dict(settings if isinstance(settings, Mapping) else map(parse_change, settings))
+        changes = dotted(dict(settings)) if isinstance(settings, Mapping) else dict(map(parse_change, settings))
     changes = own_changes(network, loss, augment) | changes | ({"crop.channels": channels} if channels else {})
     blamed = " or ".join(name for name, value in given.items() if value is not None) or "recipe"
     chosen = _recipe(recipe, network, changes, blamed)

@@ -13,18 +13,7 @@ from facepad.runtime.modelfile import model_file
 from facepad.settings import Settings
 from facepad.training import recipe_names
 from facepad.training.own_code import is_reference, reference_to
-from facepad.training.recipe import OWN_NETWORK, own_changes
-
-
-def _dotted(table: Any) -> Any:
-    """TOML reads an unquoted `training.epochs = 2` as nested tables, which must not replace the recipe's own."""
-    if not isinstance(table, dict):
-        return table
-    flat: dict[str, Any] = {}
-    for key, value in table.items():
-        nested = _dotted(value).items() if isinstance(value, dict) else ()
-        flat |= {f"{key}.{inner}": each for inner, each in nested} or {key: value}
-    return flat
+from facepad.training.recipe import OWN_NETWORK, dotted, own_changes
 
 
 def _path_text(value: Any) -> Any:
@@ -32,7 +21,7 @@ def _path_text(value: Any) -> Any:
 
 
 Value = Annotated[Any, AfterValidator(reference_to)]
-Changes = Annotated[dict[str, Value], BeforeValidator(_dotted)]
+Changes = Annotated[dict[str, Value], BeforeValidator(dotted)]
 Code = Annotated[str | None, BeforeValidator(reference_to)]
 Name = Annotated[str, BeforeValidator(_path_text), Field(min_length=1)]
 RuleText = Annotated[str, AfterValidator(lambda text: str(Rule.parse(text)))]
@@ -74,7 +63,7 @@ class RecipeEntry(Entry):
     loss: Code = None
     augment: Code = None
     set: Changes = {}
-    grid: Annotated[dict[str, Annotated[list[Value], Field(min_length=1)]], BeforeValidator(_dotted)] = {}
+    grid: Annotated[dict[str, Annotated[list[Value], Field(min_length=1)]], BeforeValidator(dotted)] = {}
     """A row for each combination of these settings."""
 
     @model_validator(mode="before")

@@ -227,6 +227,17 @@ def read_toml(file: Path) -> dict[str, Any]:
         raise InputError(f"{file}: not TOML in UTF-8 ({error}).") from None
 
 
+def dotted(table: Any) -> Any:
+    """TOML reads an unquoted `training.epochs = 2` as nested tables, which must not replace the recipe's own."""
+    if not isinstance(table, dict):
+        return table
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        nested = dotted(value).items() if isinstance(value, dict) else ()
+        flat |= {f"{key}.{inner}": each for inner, each in nested} or {key: value}
+    return flat
+
+
 def parse_change(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
