@@ -66,7 +66,10 @@ def inspect(
     bona_fide_label: BonaFideLabel = None,
     json: JsonFlag = False,
 ) -> None:
-    """Count the data, and look for unreadable files, duplicates, leaks, missing faces and shortcuts."""
+    """Count the data, and look for unreadable files, duplicates, leaks, missing faces and shortcuts.
+
+    It reads five frames of each video. A shortcut takes ten samples of each class to find, and is flagged from 65%.
+    """
     from rich.table import Column, Table
 
     from facepad.data.inspection import inspect_samples

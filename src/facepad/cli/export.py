@@ -26,7 +26,10 @@ def export(
     bona_fide_label: BonaFideLabel = None,
     json: JsonFlag = False,
 ) -> None:
-    """Write a model for other runtimes, with a contract that says how to feed it and read it."""
+    """Write a model for other runtimes, with a contract that says how to feed it and read it.
+
+    --int8 prints the rates of the model as given, and of the float and int8 models with thresholds from --data.
+    """
     from facepad.cli.comparison import as_dicts, print_comparison
 
     result = facepad.export(

@@ -30,7 +30,7 @@ _TAKE_HELP = "live, or an attack such as replay, print or paper_mask. May be rep
 
 def record(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to make, or to add to.")],
-    camera: Annotated[str, typer.Option(help="A camera's number or URL, or a video file.")] = "0",
+    camera: Annotated[str, typer.Option(help="A camera's number or URL, or a video file, which is one take.")] = "0",
     kinds: Annotated[list[str] | None, typer.Option("--take", metavar="KIND", help=_TAKE_HELP)] = None,
     subject: Annotated[str, typer.Option(metavar="NAME", help="Whose face it is, live or in the attack.")] = "someone",
     count: Annotated[int, typer.Option(min=1, max=9999, help="Captures in each take.")] = 40,
@@ -39,7 +39,12 @@ def record(
     ca_file: CaFile = None,
     detector: DetectorOption = None,
 ) -> None:
-    """Record live captures and then attacks, with advice as you go, into a folder for `adapt` and `train`."""
+    """Record live captures and then attacks, with advice as you go, into a folder for `adapt` and `train`.
+
+    A take is saved as whole frames in DIR/CLASS/SUBJECT/take-001/, at most four a second. Ctrl-C keeps them.
+
+    Without a terminal or with --no-prompt, only the live take is recorded, unless --take names others.
+    """
     from facepad.data.takes import Take, require_recordable
     from facepad.faces import DEFAULT_DETECTOR, open_detector
 

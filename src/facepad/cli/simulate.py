@@ -18,7 +18,10 @@ def simulate(
     ] = False,
     seed: Seed = 0,
 ) -> None:
-    """Generate colour, depth, infrared and thermal captures of simulated people and seven kinds of attack."""
+    """Generate colour, depth, infrared and thermal captures of simulated people and seven kinds of attack.
+
+    The kinds take turns, so from 7 captures up each person has them all. Another seed gives other people.
+    """
     from facepad.data import simulation
 
     manifest = simulation.simulate(output, subjects=subjects, captures=captures, seed=seed, scenes=scenes)
