@@ -19,6 +19,8 @@ from facepad.experiments import code, load_spec, workers
 from facepad.experiments.plan import plan_runs
 from facepad.experiments.runs import perform
 from facepad.metrics import read_scores
+from facepad.training import load_recipe
+from facepad.training.own_loss import OwnLoss
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "compare_own_network.py"
 NETWORK = """
@@ -75,6 +77,14 @@ def test_an_edit_to_a_module_that_the_network_imports_is_run_anew(where, lab, ma
     assert score() == pytest.approx(0.7311, abs=1e-4)
 
 
+def test_a_named_loss_with_weights_starts_afresh_in_each_training(lab):
+    (lab / "lab/losses.py").write_text("import torch; loss = torch.nn.Bilinear(1, 1, 1)")
+    recipe = load_recipe("resnet50", {"loss": "lab.losses:loss"}).looking_in(lab)
+    first = OwnLoss(recipe)
+    first.function.bias.data += 1
+    assert OwnLoss(recipe).function.bias.item() == pytest.approx(first.function.bias.item() - 1, abs=1e-6)
+
+
 def test_a_process_that_finds_other_code_than_was_planned_refuses(lab, manifest):
     (lab / "lab/nets.py").write_text(NETWORK + "# as no other test has imported it")
     runs = plan_runs(load_spec(lab / "spec.toml"), read_samples(manifest))
@@ -108,6 +118,7 @@ def test_any_file_that_a_network_is_given_counts(spec, manifest, tmp_path):
     [
         (NETWORK.replace("(1, 2, 3)", "(2, 3)"), r"Row Net \+ .* gives the shape \[6, 3\]"),
         ("import lab_absent", r"cannot be imported: .*'lab_absent' \(nets.py, line 1\)"),
+        ("import torch; Net = torch.nn.Conv2d(3, 1, 128)", "gives the same layers each time"),
         ("def Net(:", "cannot be imported: SyntaxError"),
         ("import facepad; facepad.experiment('spec.toml', {data!r}, 'out')", '__name__ == "__main__"'),
     ],

@@ -35,7 +35,7 @@ class Tint(nn.Module):
 
     def __init__(self, width=4):
         super().__init__()
-        self.features = nn.Sequential(nn.Conv2d(3, width, 4, 4), nn.BatchNorm2d(width), nn.AvgPool2d(2))
+        self.features = nn.Sequential(nn.Conv2d(3, width, 4, 4), nn.BatchNorm2d(width), nn.AdaptiveAvgPool2d(2))
         self.last = nn.LazyLinear(1)
 
     def forward(self, pictures):
@@ -90,6 +90,13 @@ def test_a_plain_module_judges_each_view_and_may_give_an_embedding(tinted):
     outputs = model.infer(crops, ["score", "embedding"])
     assert outputs["embedding"].tolist() == [[0.5] * 3]
     assert outputs["score"][0] == pytest.approx(module.linear(torch.full((3,), 0.5)).sigmoid().item(), abs=1e-5)
+
+
+def test_pytorchs_own_transformer_layers_are_exported(tinted):
+    attention = nn.TransformerEncoderLayer(4, 2, 8, batch_first=True)
+    module = nn.Sequential(nn.Conv2d(3, 5, 8, 8), nn.Flatten(2), attention, nn.Flatten(), nn.Linear(20, 1))
+    model = train(RECIPE.changed({"training.learning_rate": 0.01}), tinted, network=module)
+    assert model.check(LIVE).score > model.check(SCREEN).score
 
 
 def test_a_network_class_gets_the_task_and_its_settings_and_fills_the_card(tinted):
@@ -170,6 +177,7 @@ class Unnamed(Whole):
         ({"network": Unnamed}, "a map for each of its map_names"),
         ({"loss": "focal"}, "loss: .*my_package:my_loss"),
         ({"loss": lambda logit: logit}, "positional argument"),
+        ({"loss": nn.BCELoss(), "network": Gives(lambda logit, _: logit + 9)}, "loss fails on the network's logits"),
         ({"loss": lambda logit, bona_fide: 1.0}, "must give a tensor"),
         ({"loss": lambda logit, bona_fide: logit[:, None] - bona_fide}, r"shape \[6, 6\]"),
         ({"loss": lambda logit, bona_fide: (logit - 99).log()}, "nan before training"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import torch
 from torch import Tensor, nn
 
 from facepad.errors import InputError
@@ -16,16 +17,16 @@ class PlainNetwork(Network):
         self.module = module
 
     def forward(self, crops: Tensor) -> dict[str, Tensor]:
-        pictures = crops.flatten(0, 1)
+        views = int(crops.shape[1])
+        # After a reshape the exporter would no longer know the pictures' size, which adaptive pooling needs.
+        pictures = torch.cat([crops[:, view] for view in range(views)])
         given = self.module(pictures)
         outputs = dict(given) if isinstance(given, Mapping) else {"logit": given}
         outputs["logit"] = self._one_logit_each(outputs.get("logit", given), pictures)
         for name, value in outputs.items():
             if not (isinstance(value, Tensor) and value.shape[:1] == pictures.shape[:1]):
                 raise InputError(f"The output {name!r} must be a tensor with a row for each picture.")
-        return {
-            name: value.float().reshape(-1, crops.shape[1], *value.shape[1:]).mean(1) for name, value in outputs.items()
-        }
+        return {name: value.float().reshape(views, -1, *value.shape[1:]).mean(0) for name, value in outputs.items()}
 
     def _one_logit_each(self, logit: object, pictures: Tensor) -> Tensor:
         name = type(self.module).__name__

@@ -2,6 +2,8 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import onnx
@@ -37,11 +39,27 @@ class _Deployed(nn.Module):
         return public_outputs(self.network(network_input(crops, self.network.channels_last)))
 
 
+@contextmanager
+def _unfused_attention() -> Iterator[None]:
+    """Without gradients, PyTorch's transformer layers turn into one operator that ONNX lacks."""
+    was_enabled = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        yield
+    finally:
+        torch.backends.mha.set_fastpath_enabled(was_enabled)
+
+
 def export_network(network: Network, crops: np.ndarray) -> onnx.ModelProto:
     """The graph of a network, checked against it on these uint8 crops [N, V, S, S, P]."""
     deployed, examples = _Deployed(network).eval(), torch.from_numpy(crops)
     file = io.BytesIO()
-    with torch.no_grad(), warnings.catch_warnings(), blaming("The network cannot be exported to ONNX"):
+    with (
+        torch.no_grad(),
+        warnings.catch_warnings(),
+        _unfused_attention(),
+        blaming("The network cannot be exported to ONNX"),
+    ):
         # The tracing exporter warns of its age and of every Python condition. It is many times faster than its
         # successor, and the comparison below, at another batch size, is the real check.
         warnings.simplefilter("ignore")

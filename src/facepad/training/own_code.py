@@ -94,7 +94,7 @@ def blaming(what: str) -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         own = [each for each in frames if Path(each.filename).is_file() and _is_editable(Path(each.filename))]
         place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        cause = str(error).strip().partition("\n")[0][:400]
+        cause = re.split(r"\n| Please feel free", str(error).strip())[0][:400]
         raise InputError(f"{what}: {type(error).__name__}: {cause}{place}") from error
 
 

@@ -1,6 +1,7 @@
 """The user's own loss, in place of the network's."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from inspect import Parameter, signature
 from typing import Any
 
@@ -8,7 +9,7 @@ from torch import Tensor, nn
 
 from facepad.errors import InputError
 from facepad.networks import Targets
-from facepad.training.own_code import blaming, name_of
+from facepad.training.own_code import blaming, is_reference, name_of
 from facepad.training.recipe import Recipe
 
 
@@ -23,6 +24,9 @@ class OwnLoss(nn.Module):
         self.settings = dict(recipe.loss or {})
         named = self.settings.pop("name")
         self.name, loss = name_of(named), recipe.resolved(named)
+        if is_reference(named):
+            # A named module's own weights must not carry one fold's learning into the next.
+            loss = deepcopy(loss)
         if isinstance(loss, type):
             with blaming(f"The loss {self.name} cannot be built"):
                 loss, self.settings = loss(**self.settings), {}

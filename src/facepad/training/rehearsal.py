@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from facepad.training.network_graph import export_network, public_outputs
 from facepad.training.network_stage import new_network
 from facepad.training.objective import Objective
 from facepad.training.own_augmentation import OwnAugmentation
-from facepad.training.own_code import blaming, name_of
+from facepad.training.own_code import blaming, is_reference, name_of
 from facepad.training.preparation import Prepared, families_of, resolve_cropping
 from facepad.training.recipe import Recipe
 from facepad.training.trained import past_of
@@ -33,14 +34,20 @@ def rehearse(recipe: Recipe, samples: Sequence[Sample]) -> None:
     crops = (np.random.default_rng(0).random((ROWS, *cropping.shape)) * brightest).astype(np.uint8)
     if recipe.training.has_own_augmentation:
         OwnAugmentation(recipe).refuse_other_range(len(cropping.planes), cropping.size)
-    network = new_network(recipe, Prepared(cropping, [], [], families, False), 0).cpu()
+    build = partial(new_network, recipe, Prepared(cropping, [], [], families, False), 0)
+    network = build().cpu()
+    if is_reference(recipe.network["name"]) and _learning_weights(network) & _learning_weights(build()):
+        raise InputError(
+            f"{recipe.network['name']} gives the same layers each time, so one fold would start from what another "
+            "has learnt. Name a class or a function that builds them anew."
+        )
     name, pictures = name_of(recipe.network["name"]), network_input(torch.from_numpy(crops), network.channels_last)
     layout = f"{cropping.size}-pixel crops with the planes {', '.join(cropping.planes)}"
     with torch.no_grad(), blaming(f"{name} fails on {layout}"):
         outputs, alone = network.eval()(pictures), network(pictures[:1])
     _check_outputs(name, outputs, network, len(families), recipe)
     objective = Objective(network, recipe, has_depth_targets=False)
-    if any(weight.requires_grad for weight in network.parameters()):
+    if _learning_weights(network):
         bona_fide = torch.arange(ROWS) % 2
         family = torch.where((bona_fide == 0) & bool(families), 0, -1)
         depth = pictures[:, 0, 0] if recipe.training.depth_targets else None
@@ -50,6 +57,10 @@ def rehearse(recipe: Recipe, samples: Sequence[Sample]) -> None:
     for key, value in public_outputs(outputs).items():
         if not torch.allclose(value[:1], public_outputs(alone)[key], rtol=1e-2, atol=1e-3):
             raise InputError(f"In eval mode, {name}'s {key} for a picture depends on the others in its batch.")
+
+
+def _learning_weights(network: Network) -> set[nn.Parameter]:
+    return {weight for weight in network.parameters() if weight.requires_grad}
 
 
 def _check_outputs(name: str, outputs: object, network: Network, families: int, recipe: Recipe) -> None:
@@ -79,12 +90,14 @@ def _check_outputs(name: str, outputs: object, network: Network, families: int, 
 
 
 def _check_loss(objective: Objective, targets: Targets) -> None:
-    loss = objective.train().loss(objective.network(targets.crops), targets)
+    outputs = objective.train().network(targets.crops)
+    with blaming("The loss fails on the network's logits"):
+        loss = objective.loss(outputs, targets)
     if not isinstance(loss, Tensor) or loss.numel() != 1:
         raise InputError("A network's `loss` must give a tensor with one number for the whole batch.")
     if not loss.isfinite():
         raise InputError(f"The loss is {loss.item()} before training. It is given logits, which may be negative.")
-    weights = [weight for weight in objective.network.parameters() if weight.requires_grad]
+    weights = list(_learning_weights(objective.network))
     if not loss.requires_grad or all(each is None for each in torch.autograd.grad(loss, weights, allow_unused=True)):
         raise InputError("The loss gives the network no gradient. Look for a detach, an item() or a comparison.")
 
