@@ -1,5 +1,6 @@
 """With no extra, each command works or says what to install. `.ci/floors` runs this in a real base install too."""
 
+import inspect
 import json
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pkgutil import iter_modules
 
 import av
 import numpy as np
+import onnx.parser
 import pillow_heif
 import pytest
 from PIL import Image
@@ -53,6 +55,20 @@ WALK = {
     "facepad demo -o refused": "tools",
     "facepad serve": "serve",
     "facepad cache": None,
+    "help(facepad)": None,
+    "facepad.Network": "train",
+    "facepad.recipe_names(); facepad.read_samples('merged.csv')": None,
+    "assert all(facepad.check_many(facepad.load(), ['visitor.jpg']))": None,
+    "facepad.explain('bundled', 'visitor.jpg').save('explained.png')": None,
+    "facepad.adapt('2/branches.onnx', 'merged.csv', trust_labels=True, max_increase=1)": None,
+    "facepad.export(facepad.calibrate('2/branches.onnx', 'merged.csv'), 'own.onnx')": None,
+    "facepad.wrap_onnx('peer.onnx', color='rgb', pixel_max=1, gives='logits', bona_fide=1)": None,
+    "print(facepad.evaluate('2/branches.onnx', 'merged.csv'))": None,
+    "facepad.evaluate_scores('scores.csv').figures": "tools",
+    "facepad.evaluate_scores('scores.csv').save('refused')": "tools",
+    "facepad.train('merged.csv')": "tools",
+    "facepad.train('merged.csv', network='my_package:MyNet')": "train",
+    "facepad.experiment('lbp-svm.toml', 'merged.csv', 'refused')": "tools",
     "facepad.load('1/haralick-gmm.onnx')": "tools",
     "facepad.load('1/multiscale-lbp-linear-svm.onnx')": "tools",
     "from facepad.descriptors import describe; describe('lbp-hog', None)": "tools",
@@ -71,6 +87,8 @@ def furnish(folder):
         for shift in range(12):
             video.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(portrait, shift, axis=1), "rgb24")))
         video.mux(stream.encode())
+    peer = "peer (float[1,3,32,32] x) => (float[1,3] y) { y = ReduceMean<axes=[2,3], keepdims=0>(x) }"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {peer}'), folder / "peer.onnx")
     (folder / "visitor.h5").write_bytes(b"\x89HDF\r\n\x1a\n")
     (folder / "scores.csv").write_text("label,attack_type,score\n" + "bona_fide,,0.9\nattack,print,0.2\n" * 5)
     for name in ("ClientRaw/0001/0001_00_00_01_0.jpg", "ImposterRaw/0001/0001_00_00_01_0.jpg"):
@@ -95,6 +113,12 @@ def outcomes(folder):
 @pytest.mark.parametrize("command", [*COMMANDS, *(f"data {name}" for name in DATA_COMMANDS)])
 def test_the_walk_leaves_out_no_command(command):
     assert any(f"{line} ".startswith(f"facepad {command} ") for line in WALK)
+
+
+def test_the_walk_leaves_out_no_public_function():
+    functions = [name for name in facepad.__all__ if inspect.isfunction(getattr(facepad, name))]
+    assert "load" in functions
+    assert [name for name in functions if f"facepad.{name}(" not in " ".join(WALK)] == []
 
 
 @pytest.mark.parametrize("line", [line for line, extra in WALK.items() if not extra])

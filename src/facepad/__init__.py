@@ -64,6 +64,11 @@ _NAMES_OF_MODULE = {
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
+    from facepad.installation import has_extra as _has_extra
+
+    # `help(facepad)` and `import *` fetch every listed name.
+    if not _has_extra("train"):
+        __all__ = [name for name in __all__ if name not in _NAMES_OF_MODULE["networks"]]
 
     def __getattr__(name: str) -> object:
         if name == "__version__":

@@ -21,9 +21,13 @@ _MODULES_OF_EXTRA: dict[Extra, tuple[str, ...]] = {
 }
 
 
+def has_extra(extra: Extra) -> bool:
+    return all(map(find_spec, _MODULES_OF_EXTRA[extra]))
+
+
 def require_extra(extra: Extra, purpose: str, *, only: str | None = None) -> None:
     """Raise with the command that installs an extra, unless its modules are there, or the `only` one needed."""
-    if not all(map(find_spec, [only] if only else _MODULES_OF_EXTRA[extra])):
+    if not (find_spec(only) if only else has_extra(extra)):
         raise MissingExtraError(f"{purpose} needs the '{extra}' extra. {_how_to_add(extra)}")
 
 
