@@ -64,13 +64,17 @@ _NAMES_OF_MODULE = {
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
-    from facepad.installation import has_extra as _has_extra
+    _public = __all__
+    del __all__
 
-    # `help(facepad)` and `import *` fetch every listed name.
-    if not _has_extra("train"):
-        __all__ = [name for name in __all__ if name not in _NAMES_OF_MODULE["networks"]]
+    def _usable() -> list[str]:
+        """`help(facepad)` and `import *` fetch every listed name, so those that need a missing extra are left out."""
+        has_torch = import_module(f"{__name__}.installation").has_extra("train")
+        return [name for name in _public if has_torch or name not in _NAMES_OF_MODULE["networks"]]
 
     def __getattr__(name: str) -> object:
+        if name == "__all__":
+            return _usable()
         if name == "__version__":
             return import_module("importlib.metadata").version(__name__)
         for module, names in _NAMES_OF_MODULE.items():
@@ -82,4 +86,4 @@ if not TYPE_CHECKING:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return [*__all__, "__version__"]
+        return [*_usable(), "__version__"]
