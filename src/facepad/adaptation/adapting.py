@@ -133,7 +133,7 @@ def _require_adaptable(model: Model, max_increase: float) -> None:
         raise InputError(f"The allowed increase is a fraction above 0, up to 1, not {max_increase}. 2 points is 0.02.")
     if "embedding" not in model.outputs or model.card.descriptor:
         raise InputError(
-            "This model has no network with an embedding to adapt. "
+            "This model has no network with an embedding to adapt (a network of your own must return one). "
             "Use `facepad calibrate` to move its threshold, or `facepad train` to fit it anew."
         )
 

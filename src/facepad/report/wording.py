@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 Measured = dict[str, Any]
 UNKNOWN = "\N{EN DASH}"
 _DEV_MEANINGS = {
-    None: "Eval is the test. Dev is the first score file, on which any rule chose the threshold.",
+    None: "Eval is the test. Dev holds the scores on which any rule chose the threshold.",
     "data": "Eval is the test. Dev is the part of your data that is marked as dev, or that calibrated the model.",
     "card": (
         "Eval is the test, on your data. Calibration is not your data: those rates come from the model's card, "
