@@ -41,7 +41,7 @@ def second_epoch(inputs: Inputs) -> Iterator[Row]:
 
         def epoch(trainer: Trainer = trainer) -> None:
             trainer.run_epoch(2)
-            trainer.dev_loss()
+            trainer.measure_dev()
 
         def bare(trainer: Trainer = trainer, batch: object = batch) -> None:
             trainer.objective.train()
