@@ -19,7 +19,7 @@ from facepad.networks.chain import Chain
 from facepad.networks.losses import balanced_mean, cross_entropy
 from facepad.networks.one_class_loss import OneClassSettings
 from facepad.networks.task import COLOR_PLANES, Targets, Task
-from facepad.networks.transformer import cut_transformer
+from facepad.networks.transformer import TokenStatistics, cut_transformer
 from facepad.networks.weights import file_licence
 
 _DOMAIN_SPECIFIC_REDUCTION = 4
@@ -30,7 +30,16 @@ class Settings(PretrainedSettings, OneClassSettings):
     streams: Literal["planes", "channels"] = "planes"
     """With `channels`, red, green and blue go through the trunk together, as it was trained."""
     frozen_planes: tuple[Literal["gray", "red", "green", "blue", "depth", "infrared", "thermal"], ...] = ("gray",)
+    """A stream of these planes alone has a unit that never adapts."""
     dropout: float = Field(0.5, ge=0, lt=1)
+    """On the streams' features."""
+    separate_views: bool = False
+    """Each view has its own embedding and one-class loss. With one for all, a bezel spares the face any learning."""
+    keep_trunk_features: bool = False
+    """The embedding ends in what the trunk itself makes of the first view: a transformer's class token, or else all.
+
+    The learned units discard whatever the known attacks do not need, and with it what marks an unknown one.
+    """
 
 
 class Mccnn(Network):
@@ -52,10 +61,13 @@ class Mccnn(Network):
         features = len(self.streams) * task.pictures * self.width
         self.standardize = nn.Identity() if on_lightcnn else standardizer(features)
         self.dropout = nn.Dropout(settings.dropout)
-        self.embed = nn.Linear(features, settings.embedding_size)
-        self.classify = nn.Linear(settings.embedding_size, 1)
+        groups = task.pictures if settings.separate_views else 1
+        self.embed = nn.ModuleList(nn.Linear(features // groups, settings.embedding_size) for _ in range(groups))
+        self.classify = nn.Linear(groups * settings.embedding_size, 1)
+        tokens = (layer.last_class_token for layer in shared.children() if isinstance(layer, TokenStatistics))
+        self._kept = next(tokens, slice(self.width)) if settings.keep_trunk_features else None
         self.one_class_weight = settings.one_class_weight
-        self.one_class_loss = settings.one_class_loss()
+        self.one_class_loss = nn.ModuleList(settings.one_class_loss() for _ in range(groups))
         self.train()
 
     def adapt(self, adapting: bool) -> None:
@@ -98,14 +110,21 @@ class Mccnn(Network):
             kept = frozen.view(len(frozen), len(self._frozen), self.pictures * self.width)
             features = torch.cat([kept, self._stream_features(crops, self._adapted)], 1)
             features = features[:, np.argsort(self._frozen + self._adapted)]
-        embedding = self.embed(self.dropout(self.standardize(features.flatten(1)))).float().sigmoid()
+        standardized = self.dropout(self.standardize(features.flatten(1)))
+        groups = standardized.reshape(-1, len(self.streams), self.pictures * self.width).chunk(len(self.embed), 2)
+        parts = [embed(group.flatten(1)) for embed, group in zip(self.embed, groups, strict=True)]
+        embedding = torch.cat(parts, 1).float().sigmoid()
         logit = self.classify(embedding).float()[:, 0]
+        if self._kept:
+            embedding = torch.cat([embedding, features[:, :, : self.width][:, :, self._kept].flatten(1)], 1)
         return {"score": logit.sigmoid(), "embedding": embedding, "logit": logit}
 
     def loss(self, outputs: dict[str, Tensor], targets: Targets) -> Tensor:
         """Equation 8."""
         binary = balanced_mean(cross_entropy(outputs["logit"], targets.bona_fide), targets.bona_fide)
-        one_class = self.one_class_loss(outputs["embedding"], targets.bona_fide)
+        parts = outputs["embedding"][:, : self.classify.in_features].chunk(len(self.embed), 1)
+        losses = [loss(part, targets.bona_fide) for loss, part in zip(self.one_class_loss, parts, strict=True)]
+        one_class = torch.stack(losses).mean()
         return (1 - self.one_class_weight) * binary + self.one_class_weight * one_class
 
 

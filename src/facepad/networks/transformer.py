@@ -17,6 +17,7 @@ class TokenStatistics(nn.Module):
         super().__init__()
         self.model = model
         self.taps = (3 * len(model.blocks) // 4, len(model.blocks))
+        self.last_class_token = slice(-3 * model.embed_dim, -2 * model.embed_dim)
 
     def forward(self, patches: Tensor) -> Tensor:
         tokens, parts = self.model.norm_pre(self.model._pos_embed(patches)), []
