@@ -91,8 +91,3 @@ def test_a_box_cannot_conjure_a_face():
     assert BLAZEFACE.refine(data.astronaut(), (60, 300, 100, 100)) is None
     assert BLAZEFACE.refine(data.astronaut(), (5000, 0, 100, 100)) is None
     assert overlap(BLAZEFACE.refine(data.astronaut(), BOX).box, BOX) > 0.9
-
-
-def test_every_infrared_face_is_found(shared_data):
-    files = sorted((shared_data / "infrared" / "bona_fide").iterdir())
-    assert {len(BLAZEFACE.detect(cv2.imread(str(file), cv2.IMREAD_COLOR_RGB))) for file in files} == {1}

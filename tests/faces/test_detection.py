@@ -77,3 +77,8 @@ def test_a_file_that_is_no_detector_is_refused(tmp_path):
     (tmp_path / "yunet.onnx").write_text("not a graph")
     with pytest.raises(InputError, match="YuNet"):
         open_detector(tmp_path / "yunet.onnx")
+
+
+def test_every_infrared_face_is_found(detector, shared_data):
+    files = sorted((shared_data / "infrared" / "bona_fide").iterdir())
+    assert {len(detector.detect(cv2.imread(str(file), cv2.IMREAD_COLOR_RGB))) for file in files} == {1}

@@ -148,3 +148,34 @@ def test_the_loss_mixes_its_two_terms_by_equation_8(tiny):
     outputs = {"logit": torch.tensor([math.log(4), 0]), "embedding": torch.tensor([[0.0], [1]])}
     binary, one_class = -(math.log(0.8) + math.log(0.5)) / 2, (0 + 2**2 / 2) / 2
     assert network.loss(outputs, make_batch(task, (-1, 0))).item() == pytest.approx(0.75 * binary + 0.25 * one_class)
+
+
+@pytest.fixture
+def on_two_views(weights_folder):
+    task = make_task(("depth", *RGB), views=2)
+    table = {"name": "mccnn", "streams": "channels", "backbone": "test_vit", "embedding_size": 3}
+    table |= {"weights": tiny_weights("test_vit", weights_folder), "one_class_weight": 1.0, "margin": 1.0}
+    return build_network(table | {"separate_views": True, "keep_trunk_features": True}, task).eval(), task
+
+
+def test_a_separate_view_moves_only_its_own_units(on_two_views):
+    network, task = on_two_views
+    crops = make_batch(task).crops
+    changed = torch.stack([crops[:, 0], 1 - crops[:, 1]], 1)
+    moved = (network(changed)["embedding"] - network(crops)["embedding"]).abs().amax(0) > 1e-6
+    assert moved.nonzero().flatten().tolist() == [3, 4, 5]
+
+
+def test_an_attack_must_reach_the_margin_in_each_separate_view(on_two_views):
+    network, task = on_two_views
+    far_in_one_view = {"logit": torch.zeros(1), "embedding": torch.tensor([[1.0, 1, 1, 0, 0, 0, 9, 9]])}
+    assert network.loss(far_in_one_view, make_batch(task, (0,))).item() == pytest.approx((0 + 1**2 / 2) / 2)
+
+
+def test_the_embedding_ends_in_each_channels_class_token_of_the_first_view(on_two_views):
+    network, task = on_two_views
+    crops, model = make_batch(task).crops, network.shared[0].model
+    normalize = network.units[0][0]
+    faces = (crops[:, 0, :1].expand(-1, 3, -1, -1), crops[:, 0, 1:])
+    tokens = torch.cat([model.forward_features(normalize(face))[:, 0] for face in faces], 1)
+    torch.testing.assert_close(network(crops)["embedding"][:, 6:], tokens, rtol=1e-4, atol=1e-4)

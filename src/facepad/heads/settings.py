@@ -22,8 +22,11 @@ class SvmSettings(Settings):
     name: Literal["svm"] = "svm"
     kernel: Literal["rbf", "linear"] = "rbf"
     c: Candidates = (0.1, 1.0, 10.0, 100.0)
+    """The cost of a margin violation. Both classes weigh the same in total."""
     gamma: Candidates = (0.0625, 0.25, 1.0, 4.0)
+    """The RBF kernel is exp(-gamma x squared distance / number of features)."""
     max_samples: int = Field(4000, ge=4, le=10_000)
+    """Memory grows with its square: up to 0.5 GB of kernels at the default."""
 
 
 class LinearSettings(Settings):
@@ -31,6 +34,7 @@ class LinearSettings(Settings):
 
     name: Literal["linear"] = "linear"
     c: Candidates = (0.001, 0.01, 0.1, 1.0, 10.0)
+    """The inverse strength of the L2 penalty. The lowest class-balanced log loss on dev wins."""
     max_samples: int = Field(20_000, ge=4)
 
 
@@ -39,9 +43,13 @@ class GmmSettings(Settings):
 
     name: Literal["gmm"] = "gmm"
     components: int = Field(5, ge=1, le=64)
+    """Gaussians, each with a full covariance."""
     regularization: float = Field(1e-6, ge=1e-9, le=100)
+    """Added to every variance of the standardised features. The default is that of Idiap's one-class GMM."""
     reduce: int | None = Field(None, ge=1)
+    """Fit the mixture on this many principal components."""
     probability: bool = False
+    """Map the log-density to 0..1, so that it can be joined with a network's score."""
     max_samples: int = Field(20_000, ge=4)
 
 

@@ -23,7 +23,9 @@ _FACE_DEPTH = 0.1
 
 class Settings(settings.Settings):
     width: int = Field(64, ge=1, le=256)
+    """The stem's feature maps. The other layers scale with it."""
     depth_weight: float = Field(0.015, gt=0)
+    """The weight of depth in the score, beside the pulse."""
 
 
 def _convolutions(*widths: int) -> list[nn.Module]:

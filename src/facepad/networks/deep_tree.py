@@ -22,9 +22,13 @@ _LEAVES = 2**_LEVELS
 
 class Settings(settings.Settings):
     width: int = Field(32, ge=1, le=128)
+    """Feature maps in each unit."""
     routing_starts: int = Field(10_000, ge=0)
+    """Steps before the route and uniqueness losses count."""
     mean_rate: float = Field(0.001, gt=0, le=1)
+    """The rate of each router's running mean."""
     class_weight: float = Field(0.001, ge=0)
+    """This weight and the next two are relative to the maps' loss."""
     route_weight: float = Field(2.0, ge=0)
     uniqueness_weight: float = Field(0.001, ge=0)
 

@@ -23,6 +23,7 @@ class Settings(BackboneSettings):
     frozen_stages: Literal[0] = 0
     """The last stages are cut off, and all the others learn."""
     map_weight: float = Field(0.5, ge=0, le=1)
+    """The map's share of the loss."""
     score: Literal["map", "binary", "both"] = "map"
 
 

@@ -19,7 +19,9 @@ _JOINS: dict[str, Callable[[Tensor, int], Tensor]] = {"maximum": torch.amax, "me
 
 class Settings(TrunkSettings):
     candidates: tuple[BackboneSettings, ...] = ()
+    """Backbones to choose from for each family, in place of `backbone`: names, or tables of a backbone's keys."""
     joining: Literal["maximum", "mean", "best"] = "best"
+    """`best` is the rule with the lower HTER on dev."""
 
     @model_validator(mode="after")
     def _one_trunk_or_many(self) -> Self:

@@ -16,6 +16,7 @@ _STREAM_STAGES = 3
 
 class Settings(settings.Settings):
     width: int = Field(32, ge=1, le=128)
+    """The stem's feature maps, which each stage doubles."""
 
 
 def _stage(index: int, inputs: int, outputs: int) -> nn.Module:

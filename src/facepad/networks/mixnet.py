@@ -24,11 +24,17 @@ Weight = Annotated[float, Field(ge=0)]
 
 class Settings(TrunkSettings, OneClassSettings):
     shared_trunk: bool = False
+    """One backbone for all branches, each of which is then a linear layer."""
     branches: dict[str, BackboneSettings] = Field(default_factory=dict)
+    """A family's own backbone: a name, or a table of a backbone's keys."""
     branch_weight: Weight = 0.33
+    """The weight of each branch's loss."""
     family_weights: dict[str, Weight] = Field(default_factory=dict)
+    """The same for one family, in place of `branch_weight`."""
     final_weight: Weight = 5.0
+    """The weight of the final loss. It makes every branch fire on every attack, so lower it to learn types sooner."""
     final_gain: float = Field(2.0, gt=0)
+    """The final layer's starting weight on each branch."""
 
     @model_validator(mode="after")
     def _one_trunk_or_many(self) -> Self:

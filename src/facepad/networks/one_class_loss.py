@@ -17,8 +17,11 @@ CenterRule = Literal["moving-average", "reference"]
 class OneClassSettings(Settings):
     embedding_size: int = Field(10, ge=1, le=4096)
     one_class_weight: float = Field(0.0, ge=0, le=1)
+    """λ of the paper's Equation 8: this loss's share of the total."""
     margin: float = Field(3.0, gt=0)
+    """How far attacks are pushed from the bona fide centre."""
     center_rate: float = Field(0.1, gt=0, le=1)
+    """α of Equation 6."""
     center_rule: CenterRule = "moving-average"
 
     def one_class_loss(self) -> OneClassContrastiveLoss:

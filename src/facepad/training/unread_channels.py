@@ -18,5 +18,5 @@ def refuse_unread_channels(recipe: Recipe, samples: Sequence[Sample]) -> None:
     if unread := " and ".join(channel for channel in CHANNELS if channel in present - used):
         raise InputError(
             f"The data has {unread}, which recipe {recipe.name} would ignore. Choose a recipe that reads it, such as "
-            f"--recipe mc-lbp-svm or mccnn-occl-gmm, or do without by --channels {','.join(cropping.channels)}."
+            f"--recipe mccnn-occl-gmm, or do without by --channels {','.join(cropping.channels)}."
         )
