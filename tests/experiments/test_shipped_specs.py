@@ -30,6 +30,7 @@ def test_a_spec_trains_as_its_paper_does_whatever_the_recipes_defaults(name):
     for recipe in (method.recipe for method in methods_of(load_spec(name))):
         network, training = recipe.network or {}, recipe.training
         assert not network.get("frozen_stages") and not network.get("frozen_trunk")
+        assert all(view.scale <= 1.3 for view in recipe.crop.views) and training.optimizer != "adamw"
         if network.get("name") == "mccnn":
             assert (recipe.crop.size, recipe.crop.views[0].alignment) == (128, "lightcnn")
             assert (training.epochs, training.learning_rate, training.tuning_steps) == (50, 1e-4, 0)
