@@ -26,6 +26,8 @@ class Settings(settings.Settings):
     """The stem's feature maps. The other layers scale with it."""
     depth_weight: float = Field(0.015, gt=0)
     """The weight of depth in the score, beside the pulse."""
+    squared_error: bool = False
+    """For depth. The absolute error favours the median target, so a short training predicts zero for most faces."""
 
 
 def _convolutions(*widths: int) -> list[nn.Module]:
@@ -43,6 +45,7 @@ class Auxiliary(Network):
         if task.clip > 1 and COLOR_PLANES[0] not in task.planes:
             raise InputError("The pulse is read from skin colour. Add color to crop.channels, or set crop.clip=1.")
         self.task = task
+        self.error_power = 2 if settings.squared_error else 1
         self.side = halved(task.size, 3)
         self.depth_weight = settings.depth_weight * _PUBLISHED_MAP_CELLS
         narrow, wide, widest = settings.width, 2 * settings.width, settings.width * 196 // 64
@@ -85,8 +88,8 @@ class Auxiliary(Network):
         return outputs
 
     def loss(self, outputs: dict[str, Tensor], targets: Targets) -> Tensor:
-        depth_error = (outputs["depth"] - self.face_depth(targets)[:, None]).abs().mean((1, 2, 3))
-        total = balanced_mean(depth_error, targets.bona_fide)
+        depth_error = (outputs["depth"] - self.face_depth(targets)[:, None]).abs() ** self.error_power
+        total = balanced_mean(depth_error.mean((1, 2, 3)), targets.bona_fide)
         if self.task.clip == 1:
             return total
         red = self.task.planes.index(COLOR_PLANES[0])

@@ -90,6 +90,9 @@ def resolve_cropping(recipe: Recipe, samples: Sequence[Sample]) -> Cropping:
     ]
     if lacking:
         raise InputError(listing("Some samples lack a channel. Add it, or choose others with --channels:", lacking))
+    if not recipe.branches and all(sample.aligned for sample in samples):
+        # Finished crops show no surroundings.
+        cropping = cropping.but(views=cropping.views[:1])
     if cropping.clip > 1 and not any(open_recording(sample.files).is_video for sample in samples):
         return cropping.but(clip=1)
     return cropping
