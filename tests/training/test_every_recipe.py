@@ -107,6 +107,7 @@ def test_a_multi_channel_recipe_finds_attacks_that_show_in_depth_alone(name, tmp
     scores = [model.check(sample.files, aligned=True).score for sample in samples[32:]]
     assert min(scores[1::2]) > max(scores[::2])
     assert model.card.cropping.channels == ("color", "depth")
+    assert model.card.cropping.views == recipe.crop.views[:1]
     assert model.check(samples[0].files["color"], aligned=True).reason == "missing_channel"
 
 
