@@ -21,7 +21,7 @@ class OneClassSettings(Settings):
     margin: float = Field(3.0, gt=0)
     """How far attacks are pushed from the bona fide centre."""
     center_rate: float = Field(0.1, gt=0, le=1)
-    """α of Equation 6."""
+    """The rate in Equation 6."""
     center_rule: CenterRule = "moving-average"
 
     def one_class_loss(self) -> OneClassContrastiveLoss:
