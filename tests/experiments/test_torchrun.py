@@ -19,7 +19,7 @@ from facepad.training.network_stage import new_network, train_network
 from facepad.training.preparation import prepare
 
 RECIPE = "papers/mccnn-occl-gmm"
-CENTER = "one_class_loss.running.value"
+CENTER = "one_class_loss.0.running.value"
 
 
 def settings(folder):
