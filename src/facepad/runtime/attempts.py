@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from facepad.faces import Reason, Step
+from facepad.faces import Crop, Reason, Step
+from facepad.faces.continuity import time_of
 from facepad.runtime.card import Card
 from facepad.runtime.decision import undetermined
 from facepad.runtime.evidence import Sighting, is_clear_attack, shows_clear_attack, weigh, weigh_scores
@@ -14,6 +15,8 @@ LONGEST_PAUSE = 1.0
 """Seconds without a frame after which anyone could have taken the face's place."""
 ABSENCE = 2.0
 """Seconds without a face after which whoever comes next is a new visitor."""
+REST_WHILE_TRYING, REST_ONCE_ACCEPTED = 0.25, 0.5
+"""Seconds for which a clear pass may stand in for the frames that follow it."""
 
 
 @dataclass
@@ -60,6 +63,24 @@ class Attempts:
         else:
             result = self._verdict(sighting, broken)
             self.latest = replace(result, box=frame.box, frame=frame.frame, time=None, attempt=self._count)
+        return self.latest
+
+    def is_refusing(self, now: float) -> bool:
+        """Whether a face at this time is refused whatever it scores."""
+        return self._visit.refusal is not None and 0 <= now - self._face_seen <= ABSENCE
+
+    @property
+    def rest(self) -> float:
+        """How long the next score can wait. Not at all, once anything speaks against the face."""
+        if self._attempt is None or self._visit.failures or self._visit.doubts:
+            return 0.0
+        return REST_ONCE_ACCEPTED if self._attempt.acceptance else REST_WHILE_TRYING
+
+    def pass_over(self, crop: Crop) -> Result:
+        """Take a usable frame that needs no score. The verdict stands, and the frame is no evidence either way."""
+        self._frame_seen = self._face_seen = time_of(crop.frame)
+        standing = self.latest if self._visit.refusal is None else self._visit.refusal
+        self.latest = replace(standing, box=crop.box, frame=crop.frame.index, attempt=self._count, final=False)
         return self.latest
 
     def end(self) -> Result | None:

@@ -16,6 +16,7 @@ from facepad.media import ColorOrder, Frame, Source, open_recording
 from facepad.runtime.attempts import Attempts
 from facepad.runtime.channels import by_channel
 from facepad.runtime.evidence import Sighting
+from facepad.runtime.pacing import Pacing
 from facepad.runtime.result import Result
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Stream:
         self._model = model
         self._cropper = Cropper(model.card.cropping, model.detector, box=box, within=region)
         self._clip: deque[Crop] = deque(maxlen=model.card.cropping.clip)
-        self._attempts = Attempts(model.card)
+        self._attempts, self._pacing = Attempts(model.card), Pacing(model.card)
         self._count, self._time, self._arrived = 0, 0.0, monotonic()
 
     @property
@@ -61,10 +62,13 @@ class Stream:
             refuse_unread(frame.planes, self._model.card.cropping.sensors)
             crop = self._cropper.crop(frame, as_box(box))
         except InputError:
-            self._attempts.add(self._sight(Crop(frame, reason=Reason.UNREADABLE)))
+            self._attempts.add(self._sight(self._joined(Crop(frame, reason=Reason.UNREADABLE))))
             raise
+        crop = self._joined(crop)
+        if not _is_stale(captured) and self._needs_no_score(crop):
+            return self._attempts.pass_over(crop)
         sighting = self._sight(crop)
-        return self._attempts.add(sighting, stale=monotonic() - captured > OLDEST_FRAME)
+        return self._attempts.add(sighting, stale=_is_stale(captured))
 
     @checked
     def attempts(self, frames: Iterable[Source | Frame], *, color: ColorOrder | None = None) -> Iterator[Result]:
@@ -81,14 +85,29 @@ class Stream:
         self._time = self._time + max(self._arrived - before, USUAL_FRAME_SECONDS) if frame.time is None else frame.time
         return replace(frame, time=self._time)
 
+    def _needs_no_score(self, crop: Crop) -> bool:
+        if crop.reason or crop.step not in (Step.MOVED, Step.HELD):
+            return False
+        return self._attempts.is_refusing(self._time) or self._pacing.vouches_for(crop, self._attempts.rest)
+
     def _sight(self, crop: Crop) -> Sighting:
+        sighting = Sighting.of(crop, self._model.judge(crop))
+        self._pacing.note(crop, sighting)
+        return sighting
+
+    def _joined(self, crop: Crop) -> Crop:
+        """With the frames before it, for a model that reads clips."""
         if not crop.reason:
             self._clip.append(crop)
             is_full = len(self._clip) == self._clip.maxlen
             crop = join_clip(self._clip) if is_full else replace(crop, reason=Reason.TOO_FEW_FRAMES)
         elif crop.step is not Step.UNLIT:
             self._clip.clear()
-        return Sighting.of(crop, self._model.judge(crop))
+        return crop
+
+
+def _is_stale(captured: float) -> bool:
+    return monotonic() - captured > OLDEST_FRAME
 
 
 def _with_pixels(stamped: Frame, source: Source | Frame, color: ColorOrder | None, model: Model) -> Frame:
