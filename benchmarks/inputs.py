@@ -60,6 +60,12 @@ class Inputs:
             output.mux(stream.encode())
         return path
 
+    def captures(self, picture: Path, count: int) -> Path:
+        (folder := self.scratch / f"captures-{picture.stem}" / "bona_fide").mkdir(parents=True, exist_ok=True)
+        for number, frame in enumerate(self.swaying(picture, count)):
+            Image.fromarray(np.roll(frame, number, axis=0)).save(folder / f"{number}.jpg", quality=90)
+        return folder.parent
+
     def folder(self, files: int) -> Path:
         folder = self.scratch / f"folder-{files}"
         folder.mkdir(exist_ok=True)

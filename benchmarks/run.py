@@ -7,6 +7,7 @@ import argparse
 import os
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,11 +19,17 @@ import networks
 from inputs import Inputs
 from timing import HEADER, Row, side_by_side
 
+from facepad.runtime.modelfile import SHIPPED
+
 
 def exported_networks(inputs: Inputs) -> Iterator[Row]:
     for name, pair in networks.comparisons().items():
         ours, theirs = side_by_side(*pair, 5)
         yield Row(f"{name}, int8", ours, "eager PyTorch", theirs, 0.5)
+
+
+def for_each_model(part: Callable[[Inputs, str], Iterator[Row]]) -> Callable[[Inputs], Iterator[Row]]:
+    return lambda inputs: (replace(row, work=f"{row.work}, `{name}`") for name in SHIPPED for row in part(inputs, name))
 
 
 def main() -> None:
@@ -32,11 +39,12 @@ def main() -> None:
     parser.add_argument("--peer", type=checking.Peer, help=checking.Peer.__doc__)
     arguments = parser.parse_args()
     parts: dict[str, Callable[[Inputs], Iterator[Row]]] = {
-        "peer": partial(checking.against_the_peer, peer=arguments.peer),
-        "large": checking.large_picture,
-        "folder": checking.folder,
-        "start-up": checking.start_up,
-        "growth": checking.growth,
+        "peer": for_each_model(partial(checking.against_the_peer, peer=arguments.peer)),
+        "large": for_each_model(checking.large_picture),
+        "folder": for_each_model(checking.folder),
+        "start-up": for_each_model(checking.start_up),
+        "growth": for_each_model(checking.growth),
+        "adapt": for_each_model(checking.adapting),
         "descriptors": methods.descriptors,
         "networks": exported_networks,
         "epoch": fitting.second_epoch,

@@ -52,5 +52,5 @@ def phone_halves(samples: Sequence[Sample]) -> dict[str, int]:
     return {s.name: sorted(subjects[s.groups["source"], s.category]).index(s.subject) % 2 for s in samples}
 
 
-def model_file(folder: Path, seed: int, fold: str) -> Path:
-    return folder / f"seed-{seed}" / f"{fold}.onnx"
+def model_file(folder: Path, seed: int, fold: str, name: str = "bundled") -> Path:
+    return folder / f"{name}-{seed}" / f"{fold}.onnx"

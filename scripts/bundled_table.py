@@ -1,6 +1,6 @@
-"""Print the bundled model's tables in Markdown, from the fold models that build_bundled.py left.
+"""Print a bundled model's tables in Markdown, from the fold models that its build left.
 
-    python scripts/bundled_table.py DATA build/bundled
+    python scripts/bundled_table.py DATA build/bundled [--model bundled-small]
 
 The peer's scores, and which pictures show one face, are read from peers.csv beside each manifest.
 """
@@ -8,6 +8,7 @@ The peer's scores, and which pictures show one face, are read from peers.csv bes
 import argparse
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -32,6 +33,7 @@ from facepad.faces import Crop
 from facepad.faces.face import region
 from facepad.metrics import Scores, rates
 from facepad.runtime import Result, Verdict
+from facepad.runtime.modelfile import SHIPPED
 from facepad.tables import read_table
 from facepad.vocabulary import attack_family
 
@@ -107,8 +109,9 @@ def close_crop(crop: Crop) -> np.ndarray:
 
 
 class Trials:
-    def __init__(self, data: Path, folder: Path) -> None:
+    def __init__(self, data: Path, folder: Path, model: str) -> None:
         self.folder, self.samples = folder, read_sets(data, "captures", "cameras", "phones")
+        self._file = partial(model_file, folder, name=model)
         self.peers = {
             str((data / name / row["path"]).resolve()): row
             for name in ("captures", "cameras", "phones")
@@ -121,14 +124,12 @@ class Trials:
 
     def ours(self, samples: Sequence[Sample], folds: Sequence[str], change: Change | None = None) -> list[list[Trial]]:
         """For each seed, each picture as judged by the one of these folds that left its source out."""
-        pictures = described(
-            facepad.load(model_file(self.folder, SEEDS[0], ALL), threads=1), samples, self.folder, change
-        )
+        pictures = described(facepad.load(self._file(SEEDS[0], ALL), threads=1), samples, self.folder, change)
         trials: list[dict[int, Trial]] = [{} for _ in SEEDS]
         for fold in folds:
             rows = [row for row, each in enumerate(samples) if fold == ALL or each.groups["source"] in self.folds[fold]]
             for seed, found in zip(SEEDS, trials, strict=True):
-                results = judged(facepad.load(model_file(self.folder, seed, fold)), [pictures[row] for row in rows])
+                results = judged(facepad.load(self._file(seed, fold)), [pictures[row] for row in rows])
                 found |= {row: Trial.of(samples[row], result) for row, result in zip(rows, results, strict=True)}
         return [[found[row] for row in range(len(samples))] for found in trials]
 
@@ -204,8 +205,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--model", choices=SHIPPED, default="bundled")
     arguments = parser.parse_args()
-    trials = Trials(arguments.data, arguments.folder)
+    trials = Trials(arguments.data, arguments.folder, arguments.model)
     print_table(("Per cent", "facepad", "MiniFASNet", "Seeds", "Guiding half", "Other half"), error_rows(trials))
     heading = ("Per cent of right verdicts", "Live becomes attack", "Attack becomes live", "Live becomes undetermined")
     print_table(heading, steadiness_rows(trials))

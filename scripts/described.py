@@ -1,4 +1,4 @@
-"""Judging pictures with many models that share the bundled trunk, which then runs once for each picture."""
+"""Judging pictures with many models that share a trunk, which then runs once for each picture."""
 
 import pickle
 from collections.abc import Callable, Sequence
@@ -40,7 +40,8 @@ def described(model: Model, samples: Sequence[Sample], folder: Path, change: Cha
             return Described(crop.reason)
         return Described(None, crop.close, model.infer(crop.pixels[None], ["embedding"])["embedding"][0])
 
-    key = key_of([sample.name for sample in samples], change and change.__name__, code_digest("faces", "media"))
+    names = [sample.name for sample in samples]
+    key = key_of(model.card.recipe_name, names, change and change.__name__, code_digest("faces", "media"))
     if not (file := folder / "features" / f"{key}.pickle").exists():
         write_atomically(file, pickle.dumps(list(map_on_threads(describe, samples, -1))))
     return pickle.loads(file.read_bytes())
@@ -49,7 +50,12 @@ def described(model: Model, samples: Sequence[Sample], folder: Path, change: Cha
 def judged(model: Model, pictures: Sequence[Described]) -> list[Result]:
     """What `model.check` gives for these pictures."""
     usable = [picture for picture in pictures if picture.embedding is not None]
-    branches = Extractor(onnx.load_from_string(model.content)).extract_model(["embedding"], ["score", "attack_scores"])
-    outputs = run_graph(branches, {"embedding": np.array([picture.embedding for picture in usable])}) if usable else {}
+    embeddings = np.array([picture.embedding for picture in usable])
+    outputs = outputs_from_embeddings(onnx.load_from_string(model.content), embeddings) if usable else {}
     results = iter(usable and model.verdicts(outputs, [None] * len(usable), [picture.close for picture in usable]))
     return [undetermined(model.card, picture.reason) if picture.reason else next(results) for picture in pictures]
+
+
+def outputs_from_embeddings(model: onnx.ModelProto, embeddings: np.ndarray) -> dict[str, np.ndarray]:
+    branches = Extractor(model).extract_model(["embedding"], ["score", "attack_scores"])
+    return run_graph(branches, {"embedding": embeddings})

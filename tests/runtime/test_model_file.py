@@ -18,7 +18,7 @@ from facepad.cli.demo import EXAMPLE
 from facepad.inference import open_session
 from facepad.report.explanation import explain
 from facepad.runtime.checksum import with_checksum
-from facepad.runtime.modelfile import BUNDLED, with_card
+from facepad.runtime.modelfile import with_card
 
 MODEL = tint_model()
 PICTURE = jpeg(live())
@@ -141,9 +141,11 @@ def test_a_failed_save_leaves_the_old_model_whole(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_the_bundled_model_is_small_and_accepts_the_example():
-    assert BUNDLED.stat().st_size <= 30_000_000
-    assert facepad.load().check(EXAMPLE)
+@pytest.mark.parametrize(("name", "megabytes"), [("bundled", 30), ("bundled-small", 12)])
+def test_each_bundled_model_keeps_its_size_and_accepts_the_example(name, megabytes):
+    model = facepad.load(name)
+    assert len(model.content) <= megabytes * 1e6
+    assert model.check(EXAMPLE) and "research" in model.card.notes[0]
 
 
 def test_scoring_needs_no_torch_opens_no_socket_and_turns_telemetry_off():

@@ -34,8 +34,9 @@ def test_a_doubtful_score_gives_no_verdict_on_a_close_face_alone():
     assert doubting.check(screen()[CLOSE], color="rgb").verdict == "attack"
 
 
-def test_the_bundled_model_takes_neither_noise_nor_a_drawing_for_a_live_face():
-    model = facepad.load()
+@pytest.mark.parametrize("name", ["bundled", "bundled-small"])
+def test_no_bundled_model_takes_noise_or_a_drawing_for_a_live_face(name):
+    model = facepad.load(name)
     noise = np.random.default_rng(0).integers(256, size=(1, *model.card.cropping.shape), dtype=np.uint8)
     assert model.infer(noise, ["score"])["score"] < model.card.threshold
     lines = cv2.adaptiveThreshold(cv2.medianBlur(live()[..., 1], 3), 255, 0, 0, 9, 9)

@@ -8,6 +8,7 @@ import torch
 from toys import jpeg, live, screen
 
 import facepad
+from facepad.branches.examples import Examples
 from facepad.data import Sample
 from facepad.graphs import run_graph
 
@@ -72,3 +73,35 @@ def test_the_trunks_graph_agrees_with_timm(script):
         patches, first = (torch.cat([layer[part][0] for layer in layers], dim=1) for part in (0, 1))
         expected = torch.cat([first[0], patches.mean(0), patches.std(0, correction=0)]).numpy()
         assert np.linalg.norm(ours - expected) < 0.03 * np.linalg.norm(expected)
+
+
+def test_the_small_trunks_graph_agrees_with_timm(script):
+    torch.manual_seed(0)
+    network = timm.create_model("mobilenetv3_large_100")
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 1
+    crops = np.stack([live()[40:168, 90:218], screen()[:128, :128]])
+    pictures = (torch.tensor(crops / 255).float() - torch.tensor([0.485, 0.456, 0.406])).permute(0, 3, 1, 2)
+    pictures = pictures / torch.tensor([[[0.229]], [[0.224]], [[0.225]]])
+    # Without statistics that suit them, random weights give features that fade to nothing.
+    network.forward_features(pictures)
+    theirs = []
+    for block in [block for stage in network.eval().blocks for block in stage][1:13]:
+        block.bn2.register_forward_hook(lambda _, __, inner: theirs.extend(inner.mean((2, 3))[0].tolist()))
+    network.forward_features(torch.nn.functional.avg_pool2d(pictures[:1], 2))
+    network.forward_features(pictures[1:])
+    ours = run_graph(script("mobilenet_trunk").trunk_of(network), {"crops": crops[None]})["embedding"]
+    assert ours[0] == pytest.approx(theirs, abs=0.05) and np.std(theirs) > 0.1
+
+
+def test_distilled_branches_follow_their_teacher_on_new_examples(script):
+    rng = np.random.default_rng(0)
+    causes = rng.normal(size=(400, 2))
+    features = (causes @ rng.normal(size=(2, 300)) + rng.normal(5, 1, (400, 300))).astype(np.float32)
+    family = np.where(causes.max(axis=1) < 0.5, "bona_fide", np.where(causes.argmax(axis=1), "replay", "print"))
+    examples = Examples(features, family, np.full(400, "real"), np.zeros((400, 2), int)).where(np.arange(300))
+    branches = script("build_small").distilled(examples, 2 * causes[:300] - 1, np.ones(300))
+    scores = branches.outputs(features[300:])["attack_scores"]
+    assert branches.names == ("print", "replay")
+    assert scores == pytest.approx(1 / (1 + np.exp(2 * causes[300:] - 1)), abs=0.15)

@@ -13,19 +13,9 @@ MAP_SIDE = max(GRIDS)
 
 
 def with_branches(trunk: onnx.ModelProto, branches: Branches) -> onnx.ModelProto:
-    """The odds of an attack are the sum of the branches' odds, so any one of them can reject."""
-    graph, (count, rank, _) = GraphBuilder("branches"), branches.products.shape
-    op, constant = graph.op, graph.constant
-    offsets = op("Sub", "embedding", constant(branches.mean))
-    main = op("MatMul", offsets, constant(branches.axes))
-    pairs = graph.reshape(op("Mul", graph.reshape(main, -1, rank, 1), graph.reshape(main, -1, 1, rank)), -1, rank**2)
-    curved = op("Gemm", pairs, constant(branches.products.reshape(count, -1).T), constant(branches.bias))
-    odds = op("Exp", op("Gemm", offsets, constant(branches.linear), curved))
-    total = op("ReduceSum", odds, constant([1], np.int64), keepdims=0)
-    if branches.novelty:
-        total = op("Add", total, branches.novelty.write(graph, "embedding"))
-    score, each = (op("Reciprocal", op("Add", value, constant(1))) for value in (total, odds))
-
+    """The scores, and each branch's map of its evidence."""
+    graph, count = GraphBuilder("branches"), len(branches.names)
+    score, each = write_scores(graph, branches)
     width = len(branches.mean) // len(GRIDS) // 3
     inputs: dict[str, Shape] = {
         "embedding": ["batch", len(branches.mean)],
@@ -39,6 +29,22 @@ def with_branches(trunk: onnx.ModelProto, branches: Branches) -> onnx.ModelProto
     joined = extend(trunk, graph.model(inputs, outputs), {name: name for name in inputs})
     joined.graph.output.remove(next(output for output in joined.graph.output if output.name == "patches"))
     return joined
+
+
+def write_scores(graph: GraphBuilder, branches: Branches) -> tuple[str, str]:
+    """The score of an `embedding`, and each branch's. Their odds of an attack add up, so any one can reject."""
+    op, constant, (count, rank, _) = graph.op, graph.constant, branches.products.shape
+    offsets, rest = op("Sub", "embedding", constant(branches.mean)), constant(branches.bias)
+    if rank:
+        main = op("MatMul", offsets, constant(branches.axes))
+        pairs = op("Mul", graph.reshape(main, -1, rank, 1), graph.reshape(main, -1, 1, rank))
+        rest = op("Gemm", graph.reshape(pairs, -1, rank**2), constant(branches.products.reshape(count, -1).T), rest)
+    odds = op("Exp", op("Gemm", offsets, constant(branches.linear), rest))
+    total = op("ReduceSum", odds, constant([1], np.int64), keepdims=0)
+    if branches.novelty:
+        total = op("Add", total, branches.novelty.write(graph, "embedding"))
+    score, each = (op("Reciprocal", op("Add", value, constant(1))) for value in (total, odds))
+    return score, each
 
 
 def evidence_maps(branches: Branches) -> tuple[EvidenceMap, ...]:

@@ -7,11 +7,11 @@ import typer
 
 from facepad.runtime.modelfile import model_file
 
-_MODEL_HELP = "A model file, or 'bundled'."
+_MODEL_HELP = "A model file, 'bundled' or 'bundled-small'."
 ModelArgument = Annotated[Path, typer.Argument(parser=model_file, metavar="MODEL", help=_MODEL_HELP)]
 ModelOption = Annotated[
     Path | None,
-    typer.Option("--model", "-m", parser=model_file, metavar="FILE", help="A model file. Default: the bundled model."),
+    typer.Option("--model", "-m", parser=model_file, metavar="FILE", help=f"{_MODEL_HELP} Default: bundled."),
 ]
 AtOption = Annotated[
     str | None,

@@ -22,11 +22,15 @@ def fires_below(card: Card) -> float:
     return card.threshold if EVEN_ODDS < card.threshold < 1 else EVEN_ODDS
 
 
+def is_doubtful_when_close(card: Card, score: float) -> bool:
+    return card.doubtful_when_close is not None and card.doubtful_when_close[0] < score < card.doubtful_when_close[1]
+
+
 def decide(card: Card, score: float, attack_scores: Iterable[float], box: PixelBox, close: bool = False) -> Result:
     branches = dict(zip(card.attack_families, map(float, attack_scores), strict=True))
     if not all(map(math.isfinite, (score, *branches.values()))):
         return undetermined(card, Reason.NON_FINITE_SCORE, box)
-    if close and card.doubtful_when_close and card.doubtful_when_close[0] < score < card.doubtful_when_close[1]:
+    if close and is_doubtful_when_close(card, score):
         return undetermined(card, Reason.TOO_CLOSE, box)
     if score >= card.threshold:
         return Result(Verdict.BONA_FIDE, score, card.threshold, box=box, attack_scores=branches)

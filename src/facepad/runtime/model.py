@@ -195,7 +195,7 @@ def load(
     detector: DetectorChoice | None = None,
     device: Device | None = None,
 ) -> Model:
-    """Load a model file, or by default "bundled". A file's bytes serve too, and so does a `Model`.
+    """Load a model file, "bundled-small", or by default "bundled". A file's bytes serve too, and so does a `Model`.
 
     `at` chooses the threshold: "convenient", "balanced" (the model's own), "strict", "threshold=T" or a number.
     `threads` bounds the threads of one check. `detector` replaces the one on the model's card: "blazeface", "mtcnn",

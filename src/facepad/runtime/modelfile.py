@@ -13,13 +13,14 @@ if TYPE_CHECKING:
     import onnx
 
 BUNDLED = Path(__file__).parents[1] / "models" / "bundled.onnx"
+SHIPPED = {"bundled": BUNDLED, "bundled-small": BUNDLED.with_stem("bundled-small")}
 MAX_MODEL_BYTES = 2**31 - 1
 """The most that ONNX can hold in one file."""
 
 
 def model_file(name: PathLike) -> Path:
     """The file of a shipped model's name. Any other text, and every `Path`, is a path."""
-    return BUNDLED if name == "bundled" else Path(name)
+    return SHIPPED[name] if isinstance(name, str) and name in SHIPPED else Path(name)
 
 
 def read_model(path: Path) -> bytes:
@@ -37,8 +38,8 @@ def has_card(path: Path) -> bool:
 
 def require_writable(output: Path) -> None:
     """Refuse, before any long work, a model file that could not be saved or would replace something else."""
-    if output.exists() and output.samefile(BUNDLED):
-        raise InputError("The bundled model is not changed in place. Name a new file with -o.")
+    if output.exists() and any(map(output.samefile, SHIPPED.values())):
+        raise InputError("A bundled model is not changed in place. Name a new file with -o.")
     if output.is_dir() or output.suffix.lower() != ".onnx":
         raise InputError(f"{output}: name a model file that ends in .onnx.")
     require_replaceable(output, is_own=has_card)

@@ -1,0 +1,86 @@
+"""Rebuild the small bundled model, and the fold models that measure it.
+
+    python scripts/build_small.py DATA build/bundled
+
+Run build_bundled.py on the same folder first. Each of its fold models teaches the small one of that fold and seed, on
+the same real and generated pictures, so neither has met the sources that the fold leaves out.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+from build_bundled import Build, default_build, kept_trunk, parsed_arguments, ship
+from bundled_folds import TRAINING, model_file, read_sets
+from described import outputs_from_embeddings
+from mobilenet_trunk import CROPPING, LICENCE, pretrained_trunk
+from scipy.special import logit
+from sklearn.linear_model import Ridge
+
+from facepad.adaptation.memory import Memory
+from facepad.branches.examples import Examples
+from facepad.branches.fitting import Branches
+from facepad.branches.graph import write_scores
+from facepad.branches.mixture import branch_names, example_weights
+from facepad.branches.novelty import Novelty
+from facepad.data import Sample
+from facepad.graphs import GraphBuilder
+from facepad.heads.examples import Standardizer
+from facepad.heads.joining import extend
+from facepad.runtime import Card
+from facepad.training.preparation import Prepared
+from facepad.training.stage import Stage
+from facepad.vocabulary import BONA_FIDE
+
+DESCRIPTION = "Linear branches on a frozen MobileNetV3, taught by the bundled model's."
+SUREST = 7.0
+"""The teacher's log odds are cut off here, so that the pupil spends nothing on how sure it is of the plain cases."""
+REGULARISATION = 4.0
+EVENNESS = 0.7
+"""The power of the teacher's weights. A soft target tells something new on every frame, so they are spread wider."""
+NOVELTY_LIMIT = 2.7
+
+
+class SmallBuild(Build):
+    name = "bundled-small"
+
+    def __init__(self, samples: list[Sample], folder: Path) -> None:
+        super().__init__(samples, folder, kept_trunk(folder / "small-trunk.onnx", pretrained_trunk), CROPPING)
+        self._teacher = default_build(samples, folder)
+
+    def fit(self, examples: Examples, inside: np.ndarray, seed: int, fold: str) -> Branches:
+        seen, examples = self._teacher.examples(seed).where(inside), examples.where(inside)
+        assert np.array_equal(seen.parents, examples.parents)
+        teacher = onnx.load(model_file(self.folder, seed, fold))
+        log_odds = -logit(outputs_from_embeddings(teacher, seen.features)["attack_scores"])
+        weights = example_weights(examples.family, examples.kind, self.maker.weights[examples.parents[:, 0]])
+        return distilled(examples, log_odds, weights**EVENNESS)
+
+    def stage(self, branches: Branches, memory: Memory, examples: Examples) -> Stage:
+        graph = GraphBuilder("branches")
+        score, each = write_scores(graph, branches)
+        outputs = {"score": (score, ["batch"]), "attack_scores": (each, ["batch", len(branches.names)])}
+        head = graph.model({"embedding": ["batch", len(branches.mean)]}, outputs)
+        model = extend(self.trunk, head, {"embedding": "embedding"})
+        memory.store(model)
+        return Stage(model, families=branches.names, licences=(LICENCE,))
+
+    def card(self, prepared: Prepared, stage: Stage, seed: int) -> Card:
+        return super().card(prepared, stage, seed).but(recipe_name=self.name, recipe={"description": DESCRIPTION})
+
+
+def distilled(examples: Examples, log_odds: np.ndarray, weights: np.ndarray) -> Branches:
+    """Branches that give nearly these log odds [N, K] of each attack."""
+    standardizer = Standardizer.fit(examples.features)
+    features = (examples.features - standardizer.mean) / standardizer.scale
+    ridge = Ridge(REGULARISATION * weights.sum(), solver="lsqr", tol=1e-3)
+    ridge.fit(features, log_odds.clip(-SUREST, SUREST), weights)
+    names, linear = branch_names(examples.family), (ridge.coef_ / standardizer.scale).T
+    no_axes, no_products = linear[:, :0], np.empty((len(names), 0, 0))
+    novelty = Novelty.fit(examples.features[examples.family == BONA_FIDE], NOVELTY_LIMIT)
+    return Branches(names, standardizer.mean, linear, no_axes, no_products, ridge.intercept_, novelty)
+
+
+if __name__ == "__main__":
+    given = parsed_arguments(__doc__)
+    ship(SmallBuild(read_sets(given.data, *TRAINING), given.folder), given.seeds, given.output)
