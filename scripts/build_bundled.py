@@ -56,7 +56,7 @@ logger = logging.getLogger("build")
 
 
 class Build:
-    name = "bundled"
+    name, rule = "bundled", RECIPE.threshold
 
     def __init__(self, samples: list[Sample], folder: Path, trunk: onnx.ModelProto, cropping: Cropping) -> None:
         self.folder, self.trunk, self.cropping = folder, trunk, cropping
@@ -99,7 +99,7 @@ class Build:
             card = self.card(Prepared(self.cropping, trained, [], stage.families, False), stage, seed)
             counted = real & self.counted[frames]
             scores = self._scores(card, unseen.scores[counted], frames[counted].tolist())
-            card = card_at(card, scores, Rule.parse(RECIPE.threshold), ORIGIN).but(notes=(*NOTES, *card.notes))
+            card = card_at(card, scores, Rule.parse(self.rule), ORIGIN).but(notes=(*NOTES, *card.notes))
             file = model_file(self.folder, seed, fold, self.name)
             file.parent.mkdir(exist_ok=True)
             write_atomically(file, with_card(stage.graph, card))

@@ -6,6 +6,7 @@ Run build_bundled.py on the same folder first. Each of its fold models teaches t
 the same real and generated pictures, so neither has met the sources that the fold leaves out.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from facepad.adaptation.memory import Memory
 from facepad.branches.examples import Examples
 from facepad.branches.fitting import Branches
 from facepad.branches.graph import write_scores
-from facepad.branches.mixture import branch_names, example_weights
+from facepad.branches.mixture import MASK, REAL, branch_names, example_weights
 from facepad.branches.novelty import Novelty
 from facepad.data import Sample
 from facepad.graphs import GraphBuilder
@@ -36,13 +37,17 @@ DESCRIPTION = "Linear branches on a frozen MobileNetV3, taught by the bundled mo
 SUREST = 7.0
 """The teacher's log odds are cut off here, so that the pupil spends nothing on how sure it is of the plain cases."""
 REGULARISATION = 4.0
-EVENNESS = 0.7
-"""The power of the teacher's weights. A soft target tells something new on every frame, so they are spread wider."""
-NOVELTY_LIMIT = 2.7
+REAL_WEIGHT = 2.0
+"""Times the teacher's. A small trunk tells generated pictures from real ones too easily."""
+LEAST_SCALE = 0.5
+"""In medians, added to each feature's deviation, so that a channel which seldom fires cannot decide alone."""
+MASK_DISCOUNT = 1.0
+"""In log odds. The pupil sees little of a mask, and at the teacher's odds it would turn away many live faces."""
+NOVELTY_LIMIT = 3.5
 
 
 class SmallBuild(Build):
-    name = "bundled-small"
+    name, rule = "bundled-small", "bpcer=0.03"
 
     def __init__(self, samples: list[Sample], folder: Path) -> None:
         super().__init__(samples, folder, kept_trunk(folder / "small-trunk.onnx", pretrained_trunk), CROPPING)
@@ -54,7 +59,8 @@ class SmallBuild(Build):
         teacher = onnx.load(model_file(self.folder, seed, fold))
         log_odds = -logit(outputs_from_embeddings(teacher, seen.features)["attack_scores"])
         weights = example_weights(examples.family, examples.kind, self.maker.weights[examples.parents[:, 0]])
-        return distilled(examples, log_odds, weights**EVENNESS)
+        branches = distilled(examples, log_odds, weights * np.where(examples.kind == REAL, REAL_WEIGHT, 1))
+        return replace(branches, bias=branches.bias - MASK_DISCOUNT * (np.array(branches.names) == MASK))
 
     def stage(self, branches: Branches, memory: Memory, examples: Examples) -> Stage:
         graph = GraphBuilder("branches")
@@ -72,10 +78,11 @@ class SmallBuild(Build):
 def distilled(examples: Examples, log_odds: np.ndarray, weights: np.ndarray) -> Branches:
     """Branches that give nearly these log odds [N, K] of each attack."""
     standardizer = Standardizer.fit(examples.features)
-    features = (examples.features - standardizer.mean) / standardizer.scale
+    scale = standardizer.scale + LEAST_SCALE * np.median(standardizer.scale)
+    features = (examples.features - standardizer.mean) / scale
     ridge = Ridge(REGULARISATION * weights.sum(), solver="lsqr", tol=1e-3)
     ridge.fit(features, log_odds.clip(-SUREST, SUREST), weights)
-    names, linear = branch_names(examples.family), (ridge.coef_ / standardizer.scale).T
+    names, linear = branch_names(examples.family), (ridge.coef_ / scale).T
     no_axes, no_products = linear[:, :0], np.empty((len(names), 0, 0))
     novelty = Novelty.fit(examples.features[examples.family == BONA_FIDE], NOVELTY_LIMIT)
     return Branches(names, standardizer.mean, linear, no_axes, no_products, ridge.intercept_, novelty)
