@@ -70,16 +70,19 @@ class Build:
         self.counted = self.whole & ~(self.outside[PRINTS] & [sample.bona_fide for sample in self.samples])
 
     def examples(self, seed: int) -> Examples:
+        return self._made_by(self.maker, seed)
+
+    def _made_by(self, maker: ExampleMaker, seed: int, *tag: str) -> Examples:
         assert RECIPE.branches
-        parts = [self._kept(self.maker.real)]
-        for kind, count in self.maker.plan(RECIPE.branches.generated):
-            logger.info("Seed %d: %d pictures of the kind %s", seed, count, kind)
-            key = (kind, count, seed, code_digest("augmentation"))
-            parts.append(self._kept(partial(self.maker.generated, kind, count, seed), *key))
+        parts = [self._kept(maker.real, *tag)]
+        for kind, count in maker.plan(RECIPE.branches.generated):
+            key = (*tag, kind, count, seed, code_digest("augmentation"))
+            parts.append(self._kept(partial(maker.generated, kind, count, seed), *key))
         return Examples.joined(parts)
 
     def write_models(self, seed: int) -> None:
         """A fold's threshold and memory come from the other folds' left-out pictures, and never from its own."""
+        logger.info("Seed %d: describing real and generated pictures", seed)
         examples, fitted = self.examples(seed), {}
         hosts = examples.parents[:, 0]
         for fold, outside in self.outside.items():

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from altered_crops import AlteredMaker, drawn, relit
 from build_bundled import Build, default_build, kept_trunk, parsed_arguments, ship
 from bundled_folds import TRAINING, model_file, read_sets
 from described import outputs_from_embeddings
@@ -44,6 +45,8 @@ LEAST_SCALE = 0.5
 MASK_DISCOUNT = 1.0
 """In log odds. The pupil sees little of a mask, and at the teacher's odds it would turn away many live faces."""
 NOVELTY_LIMIT = 3.5
+DRAWN_WEIGHT = 0.1
+"""Of a drawing, against the frame that it shows. This trunk's one-class score lets many of them by."""
 
 
 class SmallBuild(Build):
@@ -52,6 +55,9 @@ class SmallBuild(Build):
     def __init__(self, samples: list[Sample], folder: Path) -> None:
         super().__init__(samples, folder, kept_trunk(folder / "small-trunk.onnx", pretrained_trunk), CROPPING)
         self._teacher = default_build(samples, folder)
+        self._relighter, self._drawer = (
+            AlteredMaker(each, self.frames, CROPPING, self.trunk) for each in (relit, drawn)
+        )
 
     def fit(self, examples: Examples, inside: np.ndarray, seed: int, fold: str) -> Branches:
         seen, examples = self._teacher.examples(seed).where(inside), examples.where(inside)
@@ -59,8 +65,18 @@ class SmallBuild(Build):
         teacher = onnx.load(model_file(self.folder, seed, fold))
         log_odds = -logit(outputs_from_embeddings(teacher, seen.features)["attack_scores"])
         weights = example_weights(examples.family, examples.kind, self.maker.weights[examples.parents[:, 0]])
-        branches = distilled(examples, log_odds, weights * np.where(examples.kind == REAL, REAL_WEIGHT, 1))
-        return replace(branches, bias=branches.bias - MASK_DISCOUNT * (np.array(branches.names) == MASK))
+        weights *= np.where(examples.kind == REAL, REAL_WEIGHT, 1)
+        names = np.array(branch_names(examples.family))
+        # A relit copy keeps its answer, and a drawing of a live face counts as a print.
+        copies = self._made_by(self._relighter, seed, "relit").where(inside)
+        live = np.flatnonzero((examples.kind == REAL) & (examples.family == BONA_FIDE))
+        drawings = self._kept(self._drawer.real, "drawn").where(examples.parents[live, 0])
+        branches = distilled(
+            Examples.joined([examples, copies, replace(drawings, family=np.full(len(live), "print"))]),
+            np.vstack([log_odds, log_odds, np.where(names == "print", SUREST, log_odds[live])]),
+            np.concatenate([weights, weights, DRAWN_WEIGHT * weights[live]]),
+        )
+        return replace(branches, bias=branches.bias - MASK_DISCOUNT * (names == MASK))
 
     def stage(self, branches: Branches, memory: Memory, examples: Examples) -> Stage:
         graph = GraphBuilder("branches")
