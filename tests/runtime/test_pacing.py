@@ -30,11 +30,12 @@ def streamed(pictures, model=None, late=()):
 
 def test_a_clearly_live_face_is_scored_four_times_a_second_and_then_twice():
     results, scored = streamed(swaying(*[live()] * 50))
-    assert scored == [0, 7, 14, 21, 34, 47]
-    assert [bool(result) for result in results] == [False] * 21 + [True] * 29
+    assert scored == [0, 7, 14, 19, 32, 45]
+    assert [bool(result) for result in results] == [False] * 19 + [True] * 31
     assert [result.frame for result in results] == list(range(50))
-    assert [result.frame for result in results if result.final] == [21]
+    assert [result.frame for result in results if result.final] == [19]
     assert results[-1].best_frame in scored
+    assert list(map(bool, results)) == list(map(bool, streamed(swaying(*[live()] * 50), tint_model())[0]))
 
 
 @pytest.mark.parametrize("model", [tint_model(), tint_model(gain=0.01, **CALIBRATED)], ids=["no strict", "narrow pass"])

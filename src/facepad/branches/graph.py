@@ -21,7 +21,7 @@ def with_branches(trunk: onnx.ModelProto, branches: Branches) -> onnx.ModelProto
         "embedding": ["batch", len(branches.mean)],
         "patches": ["batch", sum(np.square(GRIDS).tolist()), 2 * width],
     }
-    outputs = {
+    outputs: dict[str, tuple[str, Shape]] = {
         "score": (score, ["batch"]),
         "attack_scores": (each, ["batch", count]),
         "map": (_map(graph, branches, each, width), ["batch", len(GRIDS) * count, MAP_SIDE, MAP_SIDE]),

@@ -69,12 +69,13 @@ class Attempts:
         """Whether a face at this time is refused whatever it scores."""
         return self._visit.refusal is not None and 0 <= now - self._face_seen <= ABSENCE
 
-    @property
-    def rest(self) -> float:
-        """How long the next score can wait. Not at all, once anything speaks against the face."""
+    def rest(self, now: float) -> float:
+        """How old the last score may be. None will do if anything speaks against the face, or a verdict is due."""
         if self._attempt is None or self._visit.failures or self._visit.doubts:
             return 0.0
-        return REST_ONCE_ACCEPTED if self._attempt.acceptance else REST_WHILE_TRYING
+        if self._attempt.acceptance:
+            return REST_ONCE_ACCEPTED
+        return REST_WHILE_TRYING if now - self._attempt.began < SHORTEST_ATTEMPT else 0.0
 
     def pass_over(self, crop: Crop) -> Result:
         """Take a usable frame that needs no score. The verdict stands, and the frame is no evidence either way."""

@@ -88,7 +88,8 @@ class Stream:
     def _needs_no_score(self, crop: Crop) -> bool:
         if crop.reason or crop.step not in (Step.MOVED, Step.HELD):
             return False
-        return self._attempts.is_refusing(self._time) or self._pacing.vouches_for(crop, self._attempts.rest)
+        attempts, now = self._attempts, self._time
+        return attempts.is_refusing(now) or self._pacing.vouches_for(crop, attempts.rest(now))
 
     def _sight(self, crop: Crop) -> Sighting:
         sighting = Sighting.of(crop, self._model.judge(crop))
