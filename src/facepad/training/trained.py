@@ -70,4 +70,4 @@ PASTS: WeakKeyDictionary[object, Past] = WeakKeyDictionary()
 
 def past_of(network: object) -> Past | None:
     # Unlike `get`, `in` takes a name or any other value that has no weak reference.
-    return PASTS[network] if network in PASTS else None  # noqa: SIM401
+    return PASTS[network] if network in PASTS else None
