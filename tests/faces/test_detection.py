@@ -6,6 +6,7 @@ from toys import BOX, LANDMARKS, live
 
 from facepad.errors import InputError
 from facepad.faces import BlazeFace, Face, Mtcnn, open_detector
+from facepad.faces.resampling import Pyramid
 from facepad.faces.tracking import Tracker
 
 
@@ -61,16 +62,16 @@ def test_tracking_searches_every_few_frames_and_whenever_frames_are_far_apart(se
     detector = CountingDetector()
     tracker = Tracker(detector)
     for number in range(20):
-        tracker.locate(live(), number * seconds_apart)
+        tracker.locate(Pyramid(live()), number * seconds_apart)
     assert detector.searches == searches
 
 
 def test_tracking_follows_a_moving_face_and_loses_one_that_left(detector):
     tracker = Tracker(detector)
     for number in range(4):
-        (face,) = tracker.locate(np.roll(astronaut(), 8 * number, axis=1), number / 30)
+        (face,) = tracker.locate(Pyramid(np.roll(astronaut(), 8 * number, axis=1)), number / 30)
         assert np.abs(face.landmarks - LANDMARKS - (8 * number, 0)).max() < 6
-    assert tracker.locate(np.full_like(astronaut(), 128), 4 / 30) == []
+    assert tracker.locate(Pyramid(np.full_like(astronaut(), 128)), 4 / 30) == []
 
 
 def test_a_file_that_is_no_detector_is_refused(tmp_path):

@@ -14,6 +14,7 @@ import facepad
 from facepad import InputError
 from facepad.faces import Face
 from facepad.faces.continuity import Continuity, Look
+from facepad.faces.resampling import Pyramid
 from facepad.media import Frame, Limits, open_recording
 
 MODEL = tint_model()
@@ -104,7 +105,9 @@ def test_a_detectors_jitter_is_no_change_of_face_but_a_neighbour_is():
     def step(picture, box):
         continuity = Continuity()
         for number, (pixels, place) in enumerate([(np.hstack([live(), stranger()]), LEFT), (picture, box)]):
-            last = continuity.step(Look(Frame({"color": pixels}, number, number / 2), pixels, Face.filling(place)))
+            last = continuity.step(
+                Look(Frame({"color": pixels}, number, number / 2), Pyramid(pixels), Face.filling(place))
+            )
         return last
 
     same, swapped, jittered = np.hstack([live(), stranger()]), np.hstack([stranger(), live()]), (130, 95, 60, 75)

@@ -9,6 +9,8 @@ from facepad.faces.scene import REACH
 
 CLOSE = 2.0
 """In face sides: the side of a square as large as what a close picture shows around its face."""
+_TEMPLATE_CENTRE = complex(*TEMPLATE.mean(axis=0))
+_CENTRED_TEMPLATE = TEMPLATE @ (1, 1j) - _TEMPLATE_CENTRE
 
 
 def placement(face: Face, view: View, size: int, extent: tuple[int, int] | None = None) -> np.ndarray:
@@ -19,10 +21,9 @@ def placement(face: Face, view: View, size: int, extent: tuple[int, int] | None 
     # As complex numbers, a rotation and scale is one product.
     points = face.landmarks @ (1, 1j)
     if view.alignment == "five-point":
-        template = TEMPLATE @ (1, 1j)
-        turn = np.vdot(template - template.mean(), points - points.mean())
+        anchor, anchor_in_view = complex(*face.centre), size * (0.5 + 0.5j + _TEMPLATE_CENTRE / view.scale)
+        turn = np.vdot(_CENTRED_TEMPLATE, points - anchor)
         factor = np.exp(1j * np.angle(turn)) * face.side * view.scale / size
-        anchor, anchor_in_view = points.mean(), size * (0.5 + 0.5j + template.mean() / view.scale)
     elif view.alignment == "lightcnn":
         # The eyes' midpoint at row 40 of 128 and the mouth's at row 88, both on column 64.
         anchor, anchor_in_view = points[:2].mean(), size * (64.5 + 40.5j) / 128
@@ -37,7 +38,7 @@ def placement(face: Face, view: View, size: int, extent: tuple[int, int] | None 
 
 def surroundings(face: Face, scale: float, extent: tuple[int, int] | None) -> tuple[np.ndarray, np.ndarray]:
     """The corner and the size of what a picture holds of an upright square, `scale` face sides wide."""
-    corners = face.landmarks.mean(axis=0) + face.side * scale * np.array([[-0.5], [0.5]])
+    corners = face.centre + face.side * scale * np.array([[-0.5], [0.5]])
     first, last = corners if extent is None else corners.clip(0, extent)
     return first, (last - first).clip(min=1)
 
@@ -48,7 +49,7 @@ def is_close(face: Face, extent: tuple[int, int]) -> bool:
 
 
 def cut_views(
-    picture: np.ndarray,
+    picture: np.ndarray | Pyramid,
     face: Face,
     cropping: Cropping,
     to_picture: np.ndarray | None = None,
@@ -59,7 +60,7 @@ def cut_views(
     When the face was found in another channel, `extent` is that one's width and height, and `to_picture` maps its
     coordinates to the picture's.
     """
-    pyramid, size = Pyramid(picture), cropping.size
+    pyramid, size = picture if isinstance(picture, Pyramid) else Pyramid(picture), cropping.size
     views = []
     for view in cropping.views:
         where = placement(face, view, size, extent or (pyramid.width, pyramid.height))

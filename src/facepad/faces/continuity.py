@@ -12,6 +12,7 @@ import numpy as np
 from facepad.faces.alignment import cut_views
 from facepad.faces.cropping import Cropping, View
 from facepad.faces.face import Face, overlap, region
+from facepad.faces.resampling import Pyramid
 from facepad.media import Frame
 
 USUAL_FRAME_SECONDS = 1 / 25
@@ -49,13 +50,17 @@ class Look:
     """A face in one frame, and the RGB picture in which it was found."""
 
     frame: Frame
-    picture: np.ndarray
+    pyramid: Pyramid
     face: Face
+
+    @property
+    def picture(self) -> np.ndarray:
+        return self.pyramid.picture
 
     @cached_property
     def outline(self) -> np.ndarray:
         """The face's shading and its surroundings' colours, such that a product of two is their mean correlation."""
-        face, wide = cut_views(self.picture, self.face, _OUTLINE).astype(np.float32)
+        face, wide = cut_views(self.pyramid, self.face, _OUTLINE).astype(np.float32)
         parts = cv2.cvtColor(face, cv2.COLOR_RGB2GRAY), cv2.resize(wide, (8, 8), interpolation=cv2.INTER_AREA)
         return np.concatenate([_unit(part).ravel() for part in parts]) / np.sqrt(len(parts))
 
@@ -121,7 +126,7 @@ def _has_moved(before: Look, after: Look) -> bool:
     if any(np.array_equal(before.frame.planes[name], after.frame.planes[name]) for name in shared):
         return False
     # One box for both, since a detector's jitter would pass for movement.
-    earlier, later = (_patch(look.picture, before.face) for look in (before, after))
+    earlier, later = (_patch(look.pyramid, before.face) for look in (before, after))
     change = later - earlier
     # Noise and compression change a picture too, but not along its edges as a shift does.
     edges = np.column_stack([slope.ravel() for slope in np.gradient(earlier)])
@@ -129,8 +134,10 @@ def _has_moved(before: Look, after: Look) -> bool:
     return bool(np.linalg.norm(shift) >= LEAST_SHIFT or np.linalg.norm(change) >= LEAST_CHANGE)
 
 
-def _patch(picture: np.ndarray, face: Face) -> np.ndarray:
-    gray = cv2.cvtColor(region(picture, face.box), cv2.COLOR_RGB2GRAY).astype(np.float32)
+def _patch(pyramid: Pyramid, face: Face) -> np.ndarray:
+    # Several pixels to each of the patch's, so that the rounding of their levels averages out.
+    picture, reduction = pyramid.level(min(face.box[2:]) / _PATCH[0] / 3)
+    gray = cv2.cvtColor(region(picture, face.moved(1 / reduction).box), cv2.COLOR_RGB2GRAY).astype(np.float32)
     return _unit(cv2.resize(gray, _PATCH, interpolation=cv2.INTER_AREA))
 
 

@@ -15,7 +15,7 @@ from facepad.faces.cropping import Cropping
 from facepad.faces.face import Box, BoxLike, Detector, Face, as_box, overlap, region
 from facepad.faces.normalisation import as_picture, is_dead, normalise
 from facepad.faces.quality import Reason, framing_fault, picture_fault
-from facepad.faces.resampling import upright
+from facepad.faces.resampling import Pyramid, upright
 from facepad.faces.scene import Scene, cut_scene
 from facepad.faces.tracking import Route, Tracker
 from facepad.media import DEFAULT_LIMITS, ColorOrder, Frame, Limits, Recording, Source, open_recording
@@ -91,19 +91,19 @@ class Cropper:
         reference = reference_channel(frame)
         if self._is_unlit(frame):
             return Crop(frame, reason=Reason.TOO_DARK, step=Step.UNLIT)
-        picture = as_picture(frame.planes[reference])
-        faces = self._locate(picture, frame, box or self._box)
+        pyramid = Pyramid(as_picture(frame.planes[reference]))
+        faces = self._locate(pyramid, frame, box or self._box)
         if not faces:
-            return Crop(frame, reason=Reason.TOO_DARK if picture.max() < 30 else Reason.NO_FACE)
+            return Crop(frame, reason=Reason.TOO_DARK if pyramid.picture.max() < 30 else Reason.NO_FACE)
         face = faces[0]
         crowded = Reason.MULTIPLE_FACES if len(faces) > 1 else None
-        look, extent = Look(frame, picture, face), (picture.shape[1], picture.shape[0])
+        look, extent = Look(frame, pyramid, face), (pyramid.width, pyramid.height)
         if fault := self._fault(look):
             return Crop(frame, face=face, reason=crowded or fault)
         cuts = []
         for channel in self._cropping.channels:
             if channel in ("color", "gray"):
-                views = cut_views(picture, face, self._cropping)
+                views = cut_views(pyramid, face, self._cropping)
                 cuts.append(views if channel == "color" else _gray(views))
                 continue
             plane, to_plane = frame.planes[channel], self._registration(frame, reference, channel)
@@ -131,7 +131,7 @@ class Cropper:
         return True, (join_clip(clip) for clip in zip(*[crops] * length, strict=False))
 
     def _fault(self, look: Look) -> Reason | None:
-        extent, needs_color = (look.picture.shape[1], look.picture.shape[0]), "color" in self._cropping.channels
+        extent, needs_color = (look.pyramid.width, look.pyramid.height), "color" in self._cropping.channels
         fault = framing_fault(look.face, extent, look.frame.scale)
         return fault or picture_fault(look.picture, look.face, needs_color=needs_color)
 
@@ -146,12 +146,12 @@ class Cropper:
                 continue
             picture = as_picture(frame.planes[reference_channel(frame)])
             face = self._detector.refine(picture, last.face.box) or self._detector.refine(picture, after.face.box)
-            if face and not self._fault(look := Look(frame, picture, face)):
+            if face and not self._fault(look := Look(frame, Pyramid(picture), face)):
                 yield (last := look)
 
     def _whole(self, frame: Frame) -> Look:
         picture = as_picture(frame.planes[self._cropping.sensors[0]])
-        return Look(frame, picture, Face.filling((0, 0, picture.shape[1], picture.shape[0])))
+        return Look(frame, Pyramid(picture), Face.filling((0, 0, picture.shape[1], picture.shape[0])))
 
     def _is_unlit(self, frame: Frame) -> bool:
         """Colour is never excused: a dim frame between two live ones could show anything."""
@@ -163,15 +163,15 @@ class Cropper:
         self._last_light = 0.0 if unlit else light
         return unlit
 
-    def _locate(self, picture: np.ndarray, frame: Frame, box: Box | None) -> list[Face]:
+    def _locate(self, pyramid: Pyramid, frame: Frame, box: Box | None) -> list[Face]:
         if self._route is not None:
             return [self._route[frame.index]] if frame.index in self._route else []
         if box is None:
-            return self._tracker.locate(picture, frame.time, self._within and _as_decoded(self._within, frame))
+            return self._tracker.locate(pyramid, frame.time, self._within and _as_decoded(self._within, frame))
         box = _as_decoded(box, frame)
-        face = self._detector.refine(picture, box)
+        face = self._detector.refine(pyramid.picture, box)
         # Callers' boxes come in every style; a second pass from the face's own box frames it as a search would.
-        face = face and self._detector.refine(picture, face.box)
+        face = face and self._detector.refine(pyramid.picture, face.box)
         # Two passes can wander to a neighbour, who is not the face that the caller asked about.
         return [face] if face and overlap(face.box, box) >= LEAST_SHARE_IN_BOX else []
 

@@ -58,6 +58,11 @@ class Face:
         """The face's size in pixels. Landmarks give it, because every detector draws boxes its own way."""
         return _spread(self.landmarks) / _TEMPLATE_SPREAD
 
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """The mean of the landmarks."""
+        return self.landmarks.mean(axis=0)
+
     @property
     def is_upright(self) -> bool:
         """Whether the way from the eyes to the mouth is nearer to straight down than to sideways."""

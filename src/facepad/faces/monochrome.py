@@ -1,5 +1,7 @@
 """Telling a colour picture from a gray one that was tinted."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -22,8 +24,11 @@ def hue_spread(rgb: np.ndarray, face: Face) -> float:
     """
     x, y, width, height = face.box
     probe = cv2.resize(region(rgb, (x - width / 2, y - height / 2, 2 * width, 2 * height)), (PROBE, PROBE))
-    gray = cv2.cvtColor(probe, cv2.COLOR_RGB2GRAY).ravel().astype(np.intp)
-    counts = np.bincount(gray).clip(min=1)
-    tint = np.stack([np.bincount(gray, plane) / counts for plane in probe.reshape(-1, 3).T], axis=1)
-    beside_tint = cv2.resize(probe - tint[gray].reshape(probe.shape), (BLOCKS, BLOCKS), interpolation=cv2.INTER_AREA)
-    return float(np.sqrt(np.mean(beside_tint**2) / max(gray.mean(), 1)))
+    gray = cv2.cvtColor(probe, cv2.COLOR_RGB2GRAY)
+    levels = gray.ravel().astype(np.intp)
+    counts, squares = np.bincount(levels, minlength=256).clip(min=1), 0.0
+    for plane in cv2.split(probe):
+        tint = (np.bincount(levels, plane.ravel(), 256) / counts).astype(np.float32)
+        beside_tint = cv2.resize(plane - cv2.LUT(gray, tint), (BLOCKS, BLOCKS), interpolation=cv2.INTER_AREA)
+        squares += cv2.norm(beside_tint, cv2.NORM_L2SQR)
+    return math.sqrt(squares / (3 * BLOCKS**2) / max(cv2.mean(gray)[0], 1))

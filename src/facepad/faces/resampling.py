@@ -11,6 +11,7 @@ class Pyramid:
     """A picture and its successive halves, each made when first needed."""
 
     def __init__(self, picture: np.ndarray) -> None:
+        self.picture = picture
         self.height, self.width = picture.shape[:2]
         self._levels = [picture]
 

@@ -22,7 +22,7 @@ class Scene:
 
 def cut_scene(rgb: np.ndarray, face: Face) -> Scene:
     side = REACH * face.side
-    left, top = face.landmarks.mean(axis=0) - side / 2
+    left, top = face.centre - side / 2
     picture = region(rgb, (left, top, side, side))
     scale = min(LARGEST_FACE / face.side, 1)
     if scale < 1:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from facepad.faces.face import Box, Detector, Face, overlap, region
+from facepad.faces.resampling import Pyramid
+from facepad.faces.template import Template
 
 SEARCH_EVERY_FRAMES = 5
 SEARCH_EVERY_SECONDS = 0.25
@@ -19,19 +21,32 @@ class Tracker:
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
         self._faces: list[Face] = []
+        self._last: Pyramid | None = None
+        self._template: Template | None = None
         self._followed = 0
         self._searched_at = 0.0
 
-    def locate(self, rgb: np.ndarray, time: float | None, within: Box | None = None) -> list[Face]:
+    def locate(self, pyramid: Pyramid, time: float | None, within: Box | None = None) -> list[Face]:
         """The sizeable faces of the next frame, largest first, whose middle lies `within`. `time` is in seconds."""
         self._followed += 1
         overdue = time is not None and not 0 <= time - self._searched_at < SEARCH_EVERY_SECONDS
         can_follow = len(self._faces) == 1 and self._followed < SEARCH_EVERY_FRAMES and not overdue
-        if can_follow and (face := self._detector.refine(rgb, self._faces[0].box)) and _lies_in(face, within):
+        if can_follow and (face := self._follow(pyramid)) and _lies_in(face, within):
             self._faces = [face]
         else:
-            self._faces, self._followed, self._searched_at = self._search(rgb, within), 0, time or 0.0
+            self._faces, self._template = self._search(pyramid.picture, within), None
+            self._followed, self._searched_at = 0, time or 0.0
+        self._last = pyramid
         return self._faces
+
+    def _follow(self, pyramid: Pyramid) -> Face | None:
+        assert self._last
+        # Not cut before now, since a single picture has no use for one.
+        self._template = self._template or Template(self._last, self._faces[0])
+        if face := self._template.find(pyramid):
+            return face
+        self._template = None
+        return self._detector.refine(pyramid.picture, self._faces[0].box)
 
     def _search(self, rgb: np.ndarray, within: Box | None) -> list[Face]:
         if within is None:
@@ -48,7 +63,7 @@ class Tracker:
 def _lies_in(face: Face, within: Box | None) -> bool:
     if within is None:
         return True
-    offset = face.landmarks.mean(axis=0) - within[:2]
+    offset = face.centre - within[:2]
     return bool(np.all((offset >= 0) & (offset < within[2:])))
 
 

@@ -67,7 +67,7 @@ def decode(encoded: bytes, factor: int = 1, is_gray: bool = False) -> np.ndarray
     if pixels is None:
         raise InputError(CUT_SHORT)
     # IMREAD_COLOR_RGB came with OpenCV 4.11, and a user may have put their own, older cv2 back.
-    return pixels if is_gray else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+    return pixels if is_gray else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels)
 
 
 def _segments(encoded: bytes) -> Iterator[tuple[int, int, int]]:

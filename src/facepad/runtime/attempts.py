@@ -52,7 +52,7 @@ class Attempts:
         """The verdict as it stands after this frame."""
         frame, now = sighting.result, _time(sighting)
         broken = Reason.STALE if stale else self._break(sighting)
-        if not 0 <= now - self._face_seen <= ABSENCE:
+        if not self._is_same_visit(now):
             self._visit = _Visit()
             broken = broken or (frame.reason or Reason.INTERRUPTED if self._attempt else None)
         self._frame_seen = now
@@ -67,10 +67,10 @@ class Attempts:
 
     def is_refusing(self, now: float) -> bool:
         """Whether a face at this time is refused whatever it scores."""
-        return self._visit.refusal is not None and 0 <= now - self._face_seen <= ABSENCE
+        return self._visit.refusal is not None and self._is_same_visit(now)
 
     def rest(self, now: float) -> float:
-        """How old the last score may be. None will do if anything speaks against the face, or a verdict is due."""
+        """The seconds for which a clear pass speaks for later frames. It is 0 in doubt, and when a verdict is due."""
         if self._attempt is None or self._visit.failures or self._visit.doubts:
             return 0.0
         if self._attempt.acceptance:
@@ -88,6 +88,9 @@ class Attempts:
         """No more frames will come. The final verdict of the attempt that this cuts short, if there is one."""
         self.latest = replace(self._close(Reason.TOO_FEW_FRAMES), attempt=self._count)
         return self.latest if self.latest.final else None
+
+    def _is_same_visit(self, now: float) -> bool:
+        return 0 <= now - self._face_seen <= ABSENCE
 
     def _break(self, sighting: Sighting) -> Reason | None:
         """Why no attempt may reach across this frame."""
