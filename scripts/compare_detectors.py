@@ -1,4 +1,4 @@
-"""Count what MTCNN and BlazeFace find in the pictures of some manifests, and in harder copies of their live ones.
+"""Count what the shipped detectors find in the pictures of some manifests, and in harder copies of their live ones.
 
 python scripts/compare_detectors.py MANIFEST [MANIFEST ...]
 """
@@ -14,11 +14,11 @@ import cv2
 import numpy as np
 
 from facepad.data import read_samples
-from facepad.faces import BlazeFace, Cropper, Cropping, Face, Mtcnn, View, placement
+from facepad.faces import Cropper, Cropping, Face, View, open_detector, placement
 from facepad.faces.resampling import Pyramid
 from facepad.media import open_recording
 
-DETECTORS = {"MTCNN": Mtcnn(), "BlazeFace": BlazeFace()}
+DETECTORS = {name: open_detector(name) for name in ("mtcnn", "blazeface", "blazeface-quick")}
 MEDICAL_MASK = np.array([-0.43 + 0.14j, 0.07j, 0.43 + 0.14j, 0.36 + 0.55j, 0.15 + 0.75j, -0.15 + 0.75j, -0.36 + 0.55j])
 """Its outline in face sides, from the point between the eyes."""
 LEAST_SIDE = 80

@@ -1,3 +1,6 @@
+import importlib
+from pathlib import Path
+
 import pytest
 from toys import write_captures
 
@@ -13,3 +16,9 @@ def tinted(tmp_path_factory):
 @pytest.fixture(scope="session")
 def weights_folder(tmp_path_factory):
     return tmp_path_factory.mktemp("weights")
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
+    return importlib.import_module

@@ -21,8 +21,6 @@ TILE = 4
 """A long picture is read in pieces of this many short sides, which bounds the memory."""
 WHOLE_REACH, CLOSE_REACH = 1.25, 2.0
 """The short-range detector's square, in sides of a picture that a face may fill, and of a doubtful face."""
-SETTLED = 0.1
-"""The mesh is run again while it moves, turns or scales its square by more than this share of the side."""
 MOST_PASSES = 3
 SURE = 13.0
 """The mesh's logit from which a face needs no second opinion. An upside-down face, taken as upright, reaches 11."""
@@ -47,13 +45,18 @@ SQUARE_IN_BOX = 0.92
 
 
 class BlazeFace:
+    _settled = 0.1
+    """The mesh is run again while it moves, turns or scales its square by more than this share of the side."""
+
     def __init__(self, threads: int | None = 1) -> None:
         self._networks = Networks(threads)
 
     def detect(self, rgb: np.ndarray) -> list[Face]:
-        pyramid = Pyramid(rgb)
-        searches = (self._search(pyramid, turn) for turn in TURNS)
-        return _faces(next(filter(None, searches), []))
+        return _faces(self.meshes(Pyramid(rgb)))
+
+    def meshes(self, pyramid: Pyramid) -> list[Mesh]:
+        """The faces of the first way up that shows any, surest first."""
+        return next(filter(None, (self._search(pyramid, turn) for turn in TURNS)), [])
 
     def refine(self, rgb: np.ndarray, box: Box) -> Face | None:
         x, y, width, height = box
@@ -128,7 +131,7 @@ class BlazeFace:
         for _ in range(MOST_PASSES):
             mesh = self._networks.mesh(pyramid, square)
             change = max(abs(mesh.square.centre - square.centre), abs(mesh.square.edge - square.edge))
-            if change < SETTLED * abs(square.edge) or mesh.square.logit < 0:
+            if change < self._settled * abs(square.edge) or mesh.square.logit < 0:
                 break
             square = mesh.square
         return mesh

@@ -12,10 +12,11 @@ from facepad.faces.blazeface import BlazeFace
 from facepad.faces.face import Box, Detector, Face
 from facepad.faces.mtcnn import Mtcnn
 from facepad.faces.own_detector import OwnDetector
+from facepad.faces.quick_blazeface import QuickBlazeFace
 from facepad.faces.upright import UprightCheck
 from facepad.faces.yunet import YuNet
 
-DetectorKind = Literal["blazeface", "mtcnn", "yunet", "box", "own"]
+DetectorKind = Literal["blazeface", "blazeface-quick", "mtcnn", "yunet", "box", "own"]
 DetectorChoice = PathLike | Detector
 """A kind's name, the path of a YuNet file, or the caller's own object."""
 DEFAULT_DETECTOR: DetectorKind = "blazeface"
@@ -46,6 +47,8 @@ def open_detector(name: DetectorChoice) -> Detector:
         return UprightCheck(OwnDetector(name))
     if name == "blazeface":
         return BlazeFace()
+    if name == "blazeface-quick":
+        return QuickBlazeFace()
     if name == "own":
         raise InputError(
             "This model's threshold was set with a detector of its maker's own. Pass that object as detector= in "

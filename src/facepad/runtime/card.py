@@ -18,6 +18,8 @@ CARD_KEY = "facepad"
 _DETECTOR_HEADING = "Face detector: "
 _DETECTOR_TERMS: dict[DetectorKind, str] = {
     "blazeface": "BlazeFace and the face mesh from MediaPipe, under Apache-2.0.",
+    "blazeface-quick": "BlazeFace, and smaller copies that learned from pictures for research only. "
+    "BlazeFace alone can take its place.",
     "mtcnn": "MTCNN, whose weights are not for commercial use. BlazeFace can take its place.",
     "yunet": "a YuNet file that you supply, under its publisher's terms.",
     "box": "none, since the caller gives each face's box.",

@@ -1,0 +1,22 @@
+"""BlazeFace behind two smaller networks that learned from it. They settle the plain cases, and it the rest."""
+
+from facepad.faces.blazeface import BlazeFace
+from facepad.faces.blazeface_networks import QUICK, Mesh, Networks, Square
+from facepad.faces.resampling import Pyramid
+
+PLAINLY_A_FACE = 15.0
+"""The quick mesh's logit from which the original would be sure too."""
+
+
+class QuickBlazeFace(BlazeFace):
+    _settled = 0.15
+
+    def __init__(self, threads: int | None = 1) -> None:
+        self._networks, self._original = Networks(threads, QUICK), BlazeFace(threads)
+
+    def meshes(self, pyramid: Pyramid) -> list[Mesh]:
+        return self._search(pyramid, 1) or self._original.meshes(pyramid)
+
+    def _confirm(self, pyramid: Pyramid, square: Square, least: float) -> Mesh | None:
+        mesh = self._settle(pyramid, square)
+        return mesh if mesh.square.logit >= PLAINLY_A_FACE else self._original._confirm(pyramid, square, least)
