@@ -50,6 +50,19 @@ def build_app(command: str | None = None) -> typer.Typer:
     return app
 
 
+def _quick_check_app() -> typer.Typer:
+    """Scripts run `check` once for each picture, so its start counts. This changes the whole process."""
+    # Looking for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # What imports make lasts as long as the process, so the collector need not search it, now or later.
+    gc.disable()
+    try:
+        return build_app("check")
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _group(commands: dict[str, str]) -> typer.Typer:
     group = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     for name, place in commands.items():
@@ -78,8 +91,10 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(lambda: None if "triton" in sys.modules else gc.freeze())
     try:
         with signals_as_exits(), own_scratch():
+            # A caller that gives its own arguments has a process of its own to look after.
+            app = _quick_check_app() if command == "check" and arguments is None else build_app(command)
             # Typer expands wildcards on Windows, but only when it reads the command line itself.
-            build_app(command)(arguments, prog_name="facepad")
+            app(arguments, prog_name="facepad")
     except KeyboardInterrupt:
         sys.exit(130)
     except FacepadError as error:
