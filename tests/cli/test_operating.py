@@ -152,3 +152,29 @@ def test_a_call_that_suits_none_of_the_data_is_refused_once(run, arguments, mess
     tint_model(channels=("color", "depth")).save("depth.onnx")
     status, _, errors = run(*arguments)
     assert status == 2 and errors.count(message) == 1
+
+
+def test_a_check_leaves_out_slow_libraries_and_keeps_collecting_garbage():
+    report = "atexit.register(lambda: print(gc.isenabled(), *sys.modules))"
+    program = f"import atexit, gc, sys; {report}; from facepad.cli import main; main()"
+    command = [sys.executable, "-c", program, "check", "live.jpg", "-m", "tint.onnx"]
+    collecting, *loaded = subprocess.check_output(command, text=True).splitlines()[-1].split()
+    assert collecting == "True" and not {"rich", "av", "onnx", "joblib", "filelock", "jinja2"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("is_terminal", "variables", "is_green"),
+    [
+        (True, {}, True),
+        (False, {}, False),
+        (True, {"NO_COLOR": "1"}, False),
+        (True, {"TERM": "dumb"}, False),
+        (False, {"FORCE_COLOR": "1"}, True),
+    ],
+)
+@posix_only
+def test_verdicts_are_coloured_where_colour_is_wanted(run, monkeypatch, is_terminal, variables, is_green):
+    for name in ("NO_COLOR", "TERM", "FORCE_COLOR"):
+        monkeypatch.setenv(name, variables.get(name, ""))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    assert ("\x1b[32mbona_fide" in run("check", "live.jpg", "-m", "tint.onnx")[1]) == is_green

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import facepad
-from facepad.cli.console import console, plain, print_json, say
+from facepad.cli.console import print_json, say
+from facepad.cli.layout import console, plain
 from facepad.cli.options import Aligned, BonaFideLabel, DetectorOption, JsonFlag, ModelOption
 from facepad.defaults import MAX_ADAPT_INCREASE
 from facepad.runtime.modelfile import require_writable

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from facepad.cli.console import console, plain
+from facepad.cli.layout import console, plain
 
 
 def cache(clear: Annotated[bool, typer.Option("--clear", help="Delete all that is not in use.")] = False) -> None:

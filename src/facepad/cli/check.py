@@ -55,7 +55,7 @@ def check(
     threads: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
 ) -> None:
     """Say whether each face is live. Exits with 0 only if all are, 1 if any is not, 2 if an input is unreadable."""
-    threads = threads or os.cpu_count() or 1
+    threads = threads or os.process_cpu_count() or 1
     # Files are checked side by side, and OpenCV's own threads would only get in their way.
     cv2.setNumThreads(0)
     face_box, within = parse_box(box), parse_box(region, "region")

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.table import Column, Table
 
-from facepad.cli.console import console, plain
+from facepad.cli.layout import console, plain
 from facepad.metrics import Rates
 from facepad.metrics.typed_rates import Counts
 from facepad.report.wording import percent

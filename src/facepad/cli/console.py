@@ -3,30 +3,33 @@
 import io
 import json
 import logging
-import re
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from rich.console import Console
-from rich.text import Text
+import typer
 
 from facepad import progress
-
-console = Console(highlight=False)
-_errors = Console(stderr=True, highlight=False, soft_wrap=True)
-
-# Control characters, direction overrides, and the surrogates that stand for undecodable bytes in file names.
-_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def plain(text: object, style: str = "") -> Text:
-    """Text that can neither carry markup nor steer the terminal."""
-    return Text(_UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text)), style)
+from facepad.phrases import printable
 
 
 def say(text: object, style: str = "") -> None:
-    _errors.print(plain(text, style))
+    # Through Rich, which keeps the line clear of a progress bar.
+    from facepad.cli.layout import errors, plain
+
+    errors.print(plain(text, style))
+
+
+def styled(text: str, **style: Any) -> str:
+    """A part of a line for `print_line`, in a style of `typer.style`."""
+    return typer.style(printable(text), **style) if style else printable(text)
+
+
+def print_line(line: str) -> None:
+    """Styles reach a terminal alone, unless the usual variables say otherwise, which Typer does not read."""
+    refused = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    typer.echo(line, sys.stdout, color=False if refused else True if os.environ.get("FORCE_COLOR") else None)
 
 
 def print_json(value: Any) -> None:
@@ -55,4 +58,6 @@ def prepare_terminal() -> None:
 def _bar(items: Iterable[Any], description: str, total: int) -> Iterator[Any]:
     from rich.progress import track
 
-    yield from track(items, description, total, console=_errors, transient=True)
+    from facepad.cli.layout import errors
+
+    yield from track(items, description, total, console=errors, transient=True)

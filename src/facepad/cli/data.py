@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 import facepad
-from facepad.cli.console import console, plain, print_json, say
+from facepad.cli.console import print_json, say
+from facepad.cli.layout import console, plain
 from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, JsonFlag
 from facepad.errors import InputError
 from facepad.ownership import own_file

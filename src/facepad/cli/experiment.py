@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import facepad
-from facepad.cli.console import console, plain, say
+from facepad.cli.console import say
+from facepad.cli.layout import console, plain
 from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption
 
 if TYPE_CHECKING:

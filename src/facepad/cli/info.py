@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from facepad.cli.console import console, plain, print_json
+from facepad.cli.console import print_json
+from facepad.cli.layout import console, plain
 from facepad.cli.options import AtOption, JsonFlag, ModelArgument
 from facepad.report.wording import score_text
 from facepad.runtime import Card, load

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import facepad
-from facepad.cli.console import console, plain, print_json, say
+from facepad.cli.console import print_json, say
+from facepad.cli.layout import console, plain
 from facepad.cli.options import BonaFideLabel, JsonFlag
 from facepad.publishing import METRICS
 from facepad.report import wording

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 import facepad
-from facepad.cli.console import console, plain, print_json, say
+from facepad.cli.console import print_json, say
+from facepad.cli.layout import console, plain
 from facepad.cli.options import Aligned, BonaFideLabel, DataArgument, DetectorOption, JsonFlag, Seed
 from facepad.defaults import DEFAULT_RECIPE
 from facepad.runtime.modelfile import require_writable

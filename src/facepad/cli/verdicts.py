@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from rich.text import Text
-
-from facepad.cli.console import console, plain, print_json
+from facepad.cli.console import print_json, print_line, styled
 from facepad.report.wording import score_text
 from facepad.runtime import Result, Verdict
 
-_STYLES = {Verdict.BONA_FIDE: "green", Verdict.ATTACK: "red", Verdict.UNDETERMINED: "yellow"}
+_COLORS = {Verdict.BONA_FIDE: "green", Verdict.ATTACK: "red", Verdict.UNDETERMINED: "yellow"}
 _WIDEST_NAME = 60
 
 
@@ -23,7 +21,7 @@ def print_results(rows: Iterable[tuple[str, Result]], json: bool, name_width: in
 
 def _print_table(rows: Iterable[tuple[str, Result]], name_width: int) -> None:
     width = min(max(name_width, len("Input")), _WIDEST_NAME)
-    console.print(plain(f"{'Input':{width}}  {'Verdict':12}  {'Score':>7}  Notes", "bold"), soft_wrap=True)
+    print_line(styled(f"{'Input':{width}}  {'Verdict':12}  {'Score':>7}  Notes", bold=True))
     verdicts: Counter[Verdict] = Counter()
     threshold = None
     for name, result in rows:
@@ -31,19 +29,15 @@ def _print_table(rows: Iterable[tuple[str, Result]], name_width: int) -> None:
         threshold = result.threshold
         score = "-" if result.score is None else score_text(result.score, 3)
         cells = (
-            plain(name.replace("\n", "\\n").ljust(width)),
-            plain(f"{result.verdict:12}", _STYLES[result.verdict]),
-            plain(f"{score:>7}"),
-            plain(_notes(result).replace("\n", "\\n")),
+            styled(name.replace("\n", "\\n").ljust(width)),
+            styled(f"{result.verdict:12}", fg=_COLORS[result.verdict]),
+            styled(f"{score:>7}"),
+            styled(_notes(result).replace("\n", "\\n")),
         )
-        line = Text("  ").join(cells)
-        line.rstrip()
-        console.print(line, soft_wrap=True)
+        print_line("  ".join(cells).rstrip())
     if threshold is not None:
         counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
-        console.print(
-            plain(f"{counts}. A score of {score_text(threshold, 3)} or more is bona fide.", "dim"), soft_wrap=True
-        )
+        print_line(styled(f"{counts}. A score of {score_text(threshold, 3)} or more is bona fide.", dim=True))
 
 
 def _notes(result: Result) -> str:
