@@ -6,7 +6,7 @@ from typing import Annotated
 
 from facepad import adaptation
 from facepad.adaptation import Adaptation
-from facepad.api.inputs import Data, Label, as_model, read_samples
+from facepad.api.inputs import Data, Label, read_samples
 from facepad.arguments import Expected, Jobs, about, checked
 from facepad.data import Sample
 from facepad.data.unlabelled import as_bona_fide, is_table
@@ -15,7 +15,7 @@ from facepad.errors import ArgumentError, InputError
 from facepad.faces import DetectorChoice
 from facepad.metrics import Rates
 from facepad.runtime import Model
-from facepad.runtime.model import ModelLike
+from facepad.runtime.model import ModelLike, as_model
 
 _HINT = "If DATA shows nothing but a live person, say so with --all-bona-fide."
 

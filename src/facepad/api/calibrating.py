@@ -3,12 +3,12 @@
 import logging
 
 from facepad import evaluation
-from facepad.api.inputs import Data, Label, as_model, read_samples
+from facepad.api.inputs import Data, Label, read_samples
 from facepad.arguments import Jobs, about, checked
 from facepad.evaluation.calibration import rule_for
 from facepad.faces import DetectorChoice
 from facepad.runtime import Model
-from facepad.runtime.model import ModelLike
+from facepad.runtime.model import ModelLike, as_model
 
 logger = logging.getLogger(__name__)
 

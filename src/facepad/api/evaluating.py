@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from facepad import evaluation
-from facepad.api.inputs import Data, Label, as_model, label_text, paths_among, read_samples
+from facepad.api.inputs import Data, Label, label_text, paths_among, read_samples
 from facepad.arguments import Expected, Jobs, PathLike, about, checked
 from facepad.errors import ArgumentError
 from facepad.evaluation import Evaluation
@@ -15,7 +15,7 @@ from facepad.faces import DetectorChoice
 from facepad.inference import Device
 from facepad.metrics import Rule, Scores, choose_threshold, read_scores, summarize
 from facepad.runtime import Model
-from facepad.runtime.model import ModelLike
+from facepad.runtime.model import ModelLike, as_model
 
 ScoresLike = Annotated[PathLike | Scores, Expected("a score file's path or a Scores")]
 

@@ -1,12 +1,11 @@
 """`facepad.explain`."""
 
-from facepad.api.inputs import as_model
 from facepad.arguments import checked
 from facepad.faces import BoxLike, DetectorChoice
 from facepad.media import ColorOrder, Source
 from facepad.report import explanation
 from facepad.report.explanation import Explanation
-from facepad.runtime.model import ModelLike
+from facepad.runtime.model import ModelLike, as_model
 
 
 @checked

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from facepad import exporting
-from facepad.api.inputs import Data, Label, as_model, paths_among, read_samples
+from facepad.api.inputs import Data, Label, paths_among, read_samples
 from facepad.arguments import Expected, Jobs, PathLike, about, checked
 from facepad.defaults import MAX_INT8_INCREASE
 from facepad.errors import ArgumentError, InputError
@@ -13,7 +13,7 @@ from facepad.faces import DetectorChoice
 from facepad.metrics import Rates
 from facepad.ownership import own_file, require_replaceable
 from facepad.runtime import Model
-from facepad.runtime.model import ModelLike
+from facepad.runtime.model import ModelLike, as_model
 from facepad.runtime.modelfile import require_writable
 
 

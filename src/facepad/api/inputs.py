@@ -1,4 +1,4 @@
-"""From whatever stands for a model or for data in a call, to the thing itself."""
+"""From whatever stands for data in a call, to its samples."""
 
 import os
 from collections.abc import Sequence
@@ -11,30 +11,12 @@ from facepad.arguments import Expected, PathLike, about, checked
 from facepad.data import Sample, Split
 from facepad.data.sample import SIDES
 from facepad.errors import InputError
-from facepad.faces import DetectorChoice
-from facepad.inference import Device
-from facepad.runtime import Model
-from facepad.runtime.model import ModelLike, open_model
 
 Data = Annotated[
     PathLike | Sequence[Sample] | Split, Expected("the path of a folder or manifest, a list of Sample, or a Split")
 ]
 Label = str | int | None
 """Which label is bona fide, where labels are numbers."""
-
-
-def as_model(
-    model: ModelLike,
-    *,
-    at: str | float | None = None,
-    threads: int | None = 1,
-    detector: DetectorChoice | None = None,
-    device: Device | None = None,
-) -> Model:
-    """One thread suits the calls that score many samples side by side. A loaded model is left as it is."""
-    if isinstance(model, Model) and at is None and detector is None and device is None:
-        return model
-    return open_model(model, "model", at, threads, detector, device)
 
 
 @checked

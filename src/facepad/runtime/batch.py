@@ -8,7 +8,7 @@ from facepad.faces import BoxLike, Reason
 from facepad.faces.face import as_box
 from facepad.media import ColorOrder, Source
 from facepad.runtime.decision import undetermined
-from facepad.runtime.model import Model, ModelLike, open_model
+from facepad.runtime.model import ModelLike, as_model
 from facepad.runtime.result import Result
 from facepad.threads import map_on_threads
 
@@ -25,7 +25,7 @@ def check_many(
     aligned: bool = False,
 ) -> Iterator[Result]:
     """A result for each source, in order. An unreadable one is undetermined, with the cause as its advice."""
-    scorer = model if isinstance(model, Model) else open_model(model, "model")
+    scorer = as_model(model, threads=None)
     # A wrong box is the fault of the call, not of each source.
     box, region = as_box(box), as_box(region, "region")
 

@@ -204,6 +204,20 @@ def load(
     return open_model("bundled" if path is None else path, "path", at, threads, detector, device)
 
 
+def as_model(
+    model: ModelLike,
+    *,
+    at: str | float | None = None,
+    threads: int | None = 1,
+    detector: DetectorChoice | None = None,
+    device: Device | None = None,
+) -> Model:
+    """One thread suits the calls that score many samples side by side. A loaded model is left as it is."""
+    if isinstance(model, Model) and at is None and detector is None and device is None:
+        return model
+    return open_model(model, "model", at, threads, detector, device)
+
+
 def open_model(
     model: ModelLike | bytes,
     argument: str,
