@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
-    from facepad.api.adapting import AdaptedModel, adapt
+    from facepad.adaptation import AdaptedModel
+    from facepad.api.adapting import adapt
     from facepad.api.calibrating import calibrate
     from facepad.api.evaluating import evaluate, evaluate_scores
     from facepad.api.experiments import experiment
@@ -41,7 +42,8 @@ __all__ = [
 
 # A name's module is imported when the name is first used, so that a check never waits for training's libraries.
 _NAMES_OF_MODULE = {
-    "api.adapting": ["AdaptedModel", "adapt"],
+    "adaptation": ["AdaptedModel"],
+    "api.adapting": ["adapt"],
     "api.calibrating": ["calibrate"],
     "api.evaluating": ["evaluate", "evaluate_scores"],
     "api.experiments": ["experiment"],

@@ -19,8 +19,9 @@ from facepad.errors import InputError
 from facepad.evaluation import fingerprints_of
 from facepad.graphs import run_graph
 from facepad.heads.joining import extend
-from facepad.metrics import rates
+from facepad.metrics import Rates, rates
 from facepad.runtime import Card, Model
+from facepad.runtime.model import revised_content
 from facepad.vocabulary import BONA_FIDE, attack_family, marks_simulated
 
 LEAST_CAPTURES = 5
@@ -28,9 +29,23 @@ KEPT_ASIDE = 0.25
 _FEEDS = {"embedding": "embedding", "earlier": "score", "branches": "attack_scores"}
 
 
+class AdaptedModel(Model):
+    """A model fresh from `adapt`, with what was measured on the way."""
+
+    before: Rates
+    """Of the given model, on captures that were kept aside."""
+    after: Rates
+    elsewhere: dict[str, dict[str, float]]
+    """For `bona_fide` and each family of attacks: the error rate on other cameras, `before` and, estimated, `after`."""
+    cost: str
+    """The same in a sentence."""
+    warnings: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Adaptation:
-    model: Model
+    model: AdaptedModel
+    """`facepad.adapt` sets its figures from those here."""
     before: dict[str, Any]
     """`metrics.rates` of the given model, on the captures that were kept aside."""
     after: dict[str, Any]
@@ -123,7 +138,8 @@ def adapt_crops(
     warnings += [advice.HELD_BACK] if refit.held_back else []
     warnings += advice.on_verdicts(bona_fide, before.score >= threshold, after.score >= threshold)
     elsewhere = refit.costs()
-    adapted = model.revised(_card(model.card, captures, fitted, advice.on_cost(elsewhere)), graph)
+    card = _card(model.card, captures, fitted, advice.on_cost(elsewhere))
+    adapted = AdaptedModel(revised_content(model, card, graph), detector=model.detector_name)
     rates_before, rates_after = (rates(each.where(aside), threshold) for each in (before, after))
     return Adaptation(adapted, rates_before, rates_after, elsewhere, tuple(warnings))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from facepad import adaptation
-from facepad.adaptation import Adaptation
+from facepad.adaptation import AdaptedModel
 from facepad.api.inputs import Data, Label, read_samples
 from facepad.arguments import Expected, Jobs, about, checked
 from facepad.data import Sample
@@ -14,23 +14,9 @@ from facepad.defaults import MAX_ADAPT_INCREASE
 from facepad.errors import ArgumentError, InputError
 from facepad.faces import DetectorChoice
 from facepad.metrics import Rates
-from facepad.runtime import Model
 from facepad.runtime.model import ModelLike, as_model
 
 _HINT = "If DATA shows nothing but a live person, say so with --all-bona-fide."
-
-
-class AdaptedModel(Model):
-    """A model fresh from `adapt`, with what was measured on the way."""
-
-    before: Rates
-    """Of the given model, on captures that were kept aside."""
-    after: Rates
-    elsewhere: dict[str, dict[str, float]]
-    """For `bona_fide` and each family of attacks: the error rate on other cameras, `before` and, estimated, `after`."""
-    cost: str
-    """The same in a sentence."""
-    warnings: tuple[str, ...]
 
 
 @checked
@@ -56,7 +42,11 @@ def adapt(
     given = as_model(model, detector=detector)
     with about("data"):
         samples = _unlabelled(data, aligned) if all_bona_fide else _labelled(data, aligned, bona_fide_label)
-    return _as_model(adaptation.adapt(given, samples, max_increase=max_increase, trust_labels=trust_labels, jobs=jobs))
+    result = adaptation.adapt(given, samples, max_increase=max_increase, trust_labels=trust_labels, jobs=jobs)
+    adapted = result.model
+    adapted.before, adapted.after = Rates(result.before), Rates(result.after)
+    adapted.elsewhere, adapted.cost, adapted.warnings = result.elsewhere, result.cost, result.warnings
+    return adapted
 
 
 def _unlabelled(data: Data, aligned: bool) -> list[Sample]:
@@ -75,12 +65,3 @@ def _labelled(data: Data, aligned: bool, bona_fide_label: Label) -> list[Sample]
         if path and path.is_dir():
             raise InputError(f"{error.args[0]}\n{_HINT}") from None
         raise
-
-
-def _as_model(result: Adaptation) -> AdaptedModel:
-    # The graph is open already, and opening it again would take as long as a load.
-    model = AdaptedModel.__new__(AdaptedModel)
-    vars(model).update(vars(result.model))
-    model.before, model.after = Rates(result.before), Rates(result.after)
-    model.elsewhere, model.cost, model.warnings = result.elsewhere, result.cost, result.warnings
-    return model

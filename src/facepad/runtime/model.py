@@ -122,11 +122,8 @@ class Model:
         write_atomically(Path(path), self.content)
 
     def revised(self, card: Card, graph: bytes | onnx.ModelProto | None = None, *, threads: int | None = None) -> Model:
-        """A model with another card, and perhaps another graph. Its card records the detector in use here."""
-        content = with_card(
-            self.content if graph is None else graph, card.with_detector(detector_kind(self.detector_name))
-        )
-        return Model(content, threads=threads, detector=self.detector_name)
+        """A model with another card, and perhaps another graph."""
+        return Model(revised_content(self, card, graph), threads=threads, detector=self.detector_name)
 
     def crop(
         self,
@@ -172,6 +169,11 @@ class Model:
         except RUNTIME_ERRORS as error:
             raise InputError(f"{self._origin}: the model's graph does not match its card ({error})") from None
         return dict(zip(outputs, values, strict=True))
+
+
+def revised_content(model: Model, card: Card, graph: bytes | onnx.ModelProto | None) -> bytes:
+    """The file of a model that is made from `model`. Its card records the detector in use there."""
+    return with_card(model.content if graph is None else graph, card.with_detector(detector_kind(model.detector_name)))
 
 
 def graph_input(crops: np.ndarray, descriptor: str | None) -> dict[str, np.ndarray]:
