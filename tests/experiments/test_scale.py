@@ -7,8 +7,8 @@ import pytest
 from distributed import Client
 from joblib.externals.loky import get_reusable_executor
 
-from facepad.data import read_samples
-from facepad.experiments import load_spec, run_experiment, workers
+import facepad
+from facepad.experiments import workers
 from facepad.experiments.workers import Failure, open_workers, thread_budget
 
 SPEC = 'recipes = "lbp-svm"\nprotocols = {kind = "k-fold", k = 3}\nseeds = [0, 1]\n'
@@ -46,7 +46,7 @@ def experiment(manifest, tmp_path_factory):
 
     def run(**options):
         folder = tmp_path_factory.mktemp("out")
-        assert not run_experiment(load_spec(file), read_samples(manifest), folder, **options).failures
+        assert not facepad.experiment(file, manifest, folder, **options).failures
         return results_in(folder)
 
     return run

@@ -41,15 +41,15 @@ def experiment(
         chosen = chosen.only([only] if isinstance(only, str) else only) if only else chosen
     with about("settings"):
         changes = list(map(_change_text, dotted(dict(settings)).items()) if isinstance(settings, Mapping) else settings)
-    # The run would find these faults too, but could not say whose they are.
     with about("spec or settings" if changes else "spec"):
-        list(methods_of(chosen, changes))
+        methods = methods_of(chosen, changes)
     with about("output"):
-        ResultFolder(Path(output), OUTPUTS)
+        tables = ResultFolder(Path(output), OUTPUTS)
     return run_experiment(
         chosen,
+        methods,
         read_samples(data, aligned=aligned, bona_fide_label=bona_fide_label),
-        Path(output),
+        tables,
         changes=changes,
         detector=None if detector is None else str(detector),
         keep_models=keep_models,

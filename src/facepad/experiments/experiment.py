@@ -8,8 +8,8 @@ from pathlib import Path
 from facepad.data import Sample
 from facepad.errors import FacepadError, InputError
 from facepad.experiments.cropping import crop_ahead
-from facepad.experiments.methods import GivenScores, Method, methods_of
-from facepad.experiments.outputs import OUTPUTS, write_outputs
+from facepad.experiments.methods import GivenScores, Method
+from facepad.experiments.outputs import write_outputs
 from facepad.experiments.plan import Run, plan_runs
 from facepad.experiments.results import Results, gather_results
 from facepad.experiments.runs import perform
@@ -26,8 +26,9 @@ logger = logging.getLogger(__name__)
 
 def run_experiment(
     spec: Spec,
+    methods: Sequence[Method],
     samples: Sequence[Sample],
-    folder: Path,
+    tables: ResultFolder,
     *,
     changes: Sequence[str] = (),
     detector: str | None = None,
@@ -35,15 +36,16 @@ def run_experiment(
     jobs: int = 1,
     cluster: str | None = None,
 ) -> Results:
-    """Do the runs that `folder` lacks, and write the tables there. A failed run is in the result's `failures`.
+    """Do the runs that the folder lacks, and write the tables there. A failed run is in the result's `failures`.
 
-    `changes` are `key=value` texts for every recipe, or `pattern:key=value` for some. `jobs` counts local processes,
-    and `cluster` is the address of a Dask scheduler. `detector` replaces that of every recipe.
+    `methods` are the spec's recipes after `changes`, which are `key=value` texts for every recipe, or
+    `pattern:key=value` for some. `jobs` counts local processes, and `cluster` is the address of a Dask scheduler.
+    `detector` replaces that of every recipe.
     """
-    has_network = any(method.recipe.network for method in methods_of(spec, changes))
+    has_network = any(method.recipe.network for method in methods)
     require_extra("cluster" if cluster else "train" if has_network else "tools", "This experiment")
-    tables = ResultFolder(folder, OUTPUTS)
-    runs = plan_runs(spec, samples, changes, detector)
+    folder = tables.path
+    runs = plan_runs(spec, samples, changes, detector, methods)
     for name in {run.detector for run in runs if run.detector}:
         open_detector(name)
     distinct = {run.name: run for run in runs}

@@ -98,9 +98,9 @@ def methods_of(spec: Spec, changes: Sequence[str] = ()) -> list[Method]:
 
 
 def contenders_of(
-    spec: Spec, samples: Sequence[Sample], changes: Sequence[str], detector: str | None
+    spec: Spec, methods: Sequence[Method], samples: Sequence[Sample], changes: Sequence[str], detector: str | None
 ) -> list[Contender]:
-    rows: list[Contender] = [*methods_of(spec, changes)]
+    rows: list[Contender] = [*methods]
     rows += [_given_model(entry, _rule_for(entry, spec, changes), detector) for entry in spec.models]
     for peer in spec.scores:
         found = read_peer_rows(Path(peer.file), peer.column, samples)

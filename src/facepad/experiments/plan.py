@@ -10,7 +10,15 @@ from facepad.data.protocols import make_folds
 from facepad.errors import InputError
 from facepad.experiments.code import code_key
 from facepad.experiments.copies import without_copies
-from facepad.experiments.methods import Contender, GivenModel, GivenScores, Method, contenders_of, content_or_text
+from facepad.experiments.methods import (
+    Contender,
+    GivenModel,
+    GivenScores,
+    Method,
+    contenders_of,
+    content_or_text,
+    methods_of,
+)
 from facepad.experiments.spec import ProtocolEntry, Spec
 from facepad.experiments.workers import thread_budget
 from facepad.files import file_word
@@ -36,9 +44,15 @@ class Run:
 
 
 def plan_runs(
-    spec: Spec, samples: Sequence[Sample], changes: Sequence[str] = (), detector: str | None = None
+    spec: Spec,
+    samples: Sequence[Sample],
+    changes: Sequence[str] = (),
+    detector: str | None = None,
+    methods: Sequence[Method] | None = None,
 ) -> list[Run]:
-    methods = contenders_of(spec, samples, changes, detector)
+    """`methods` is what `methods_of` gives, for a caller that has it already."""
+    trained = methods_of(spec, changes) if methods is None else methods
+    rows = contenders_of(spec, trained, samples, changes, detector)
     folds = [
         (entry.label, fold, seed)
         for entry in spec.protocols
@@ -54,7 +68,7 @@ def plan_runs(
         fold = without_copies(fold, lambda sample: keys[id(sample)].first_file)
         sides = (fold.train, fold.dev, fold.eval)
         train, dev, evaluation = (key_of([keys[id(sample)].whole for sample in side]) for side in sides)
-        for method in methods:
+        for method in rows:
             # A paper's habit of setting the threshold on eval is for its own recipes alone.
             side = "dev" if spec.threshold_on == "eval" and not isinstance(method, Method) else spec.threshold_on
             word, finder, own = _identity(method, fold, detector)
