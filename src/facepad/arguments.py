@@ -76,6 +76,18 @@ def checked[Target: Callable[..., Any]](target: Target) -> Target:
     return call  # type: ignore[return-value]
 
 
+def unchecked[**Arguments, Made](kind: Callable[Arguments, Made]) -> Callable[Arguments, Made]:
+    """A `checked` class's constructor, for a loop whose values have the right types already."""
+    cls: Any = kind
+
+    def make(*positional: Arguments.args, **named: Arguments.kwargs) -> Made:
+        made = cls.__new__(cls)
+        cls.__init__.__wrapped__(made, *positional, **named)
+        return made
+
+    return make
+
+
 def check_arguments(function: Callable[..., Any], /, *positional: Any, **named: Any) -> None:
     """Raise `ArgumentError` unless the function takes these arguments. Python itself names a missing one."""
     places, expected = _parameters(function)

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from unicodedata import normalize
 
+from facepad.arguments import unchecked
 from facepad.data.sample import SIDE_OF_WORD, Sample
 from facepad.errors import InputError
 from facepad.labels import TRUTH, attack_type_of
@@ -29,6 +30,8 @@ _LOOKALIKES = {
     "split": {"splits", "subset", "partition"},
     "attack_type": {"attacktype", "attack_types", "spoof_type"},
 }
+# Each value is parsed here, and checking its type again would slow reading by a quarter.
+_new_sample = unchecked(Sample)
 
 
 def read_manifest(path: Path, bona_fide_label: str | None = None) -> list[Sample]:
@@ -86,7 +89,7 @@ def _sample(
         faults.append(f"the split {row['split']!r} is not train, dev or eval")
     if aligned not in TRUTH:
         faults.append(f"aligned is {row['aligned']!r}, not yes or no")
-    return Sample(
+    return _new_sample(
         files=files,
         bona_fide=not attack_type,
         attack_type=attack_type,
