@@ -122,11 +122,8 @@ class Model:
         write_atomically(Path(path), self.content)
 
     def revised(self, card: Card, graph: bytes | onnx.ModelProto | None = None, *, threads: int | None = None) -> Model:
-        """A model with another card, and perhaps another graph. Its card records the detector in use here."""
-        content = with_card(
-            self.content if graph is None else graph, card.with_detector(detector_kind(self.detector_name))
-        )
-        return Model(content, threads=threads, detector=self.detector_name)
+        """A model with another card, and perhaps another graph."""
+        return Model(revised_content(self, card, graph), threads=threads, detector=self.detector_name)
 
     def crop(
         self,
@@ -174,6 +171,11 @@ class Model:
         return dict(zip(outputs, values, strict=True))
 
 
+def revised_content(model: Model, card: Card, graph: bytes | onnx.ModelProto | None) -> bytes:
+    """The file of a model that is made from `model`. Its card records the detector in use there."""
+    return with_card(model.content if graph is None else graph, card.with_detector(detector_kind(model.detector_name)))
+
+
 def graph_input(crops: np.ndarray, descriptor: str | None) -> dict[str, np.ndarray]:
     """A graph reads the crops themselves, or a descriptor of them."""
     if descriptor is None:
@@ -202,6 +204,20 @@ def load(
     the path of a YuNet file, "box" when every check brings its own box, or any `Detector`.
     """
     return open_model("bundled" if path is None else path, "path", at, threads, detector, device)
+
+
+def as_model(
+    model: ModelLike,
+    *,
+    at: str | float | None = None,
+    threads: int | None = 1,
+    detector: DetectorChoice | None = None,
+    device: Device | None = None,
+) -> Model:
+    """One thread suits the calls that score many samples side by side. A loaded model is left as it is."""
+    if isinstance(model, Model) and at is None and detector is None and device is None:
+        return model
+    return open_model(model, "model", at, threads, detector, device)
 
 
 def open_model(
