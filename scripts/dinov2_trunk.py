@@ -22,6 +22,8 @@ TAPS = (9, 12)
 """The blocks whose tokens are pooled, counted from 1."""
 LARGEST_WEIGHT = 64
 """Without VNNI, x86 adds pairs of products in 16 bits, which full 8-bit weights can overflow."""
+LARGEST_INSIDE = 1024
+"""In bytes. Shapes stay inside the Scan's body, where shape inference can read them."""
 TOKENS = [1 + grid**2 for grid in GRIDS]
 
 
@@ -32,7 +34,7 @@ def pretrained_trunk() -> onnx.ModelProto:
 @torch.no_grad()
 def trunk_of(network: VisionTransformer, taps: Sequence[int] = TAPS) -> onnx.ModelProto:
     """Activations are quantised by their own range, so a Scan takes one sample at a time, whatever the batch."""
-    graph = GraphBuilder("trunk")
+    graph = GraphBuilder(TRUNK_NODE)
     views = _split(graph, graph.cast("views", np.float32), [1] * len(GRIDS))
     tokens = graph.op("Concat", *map(partial(_embedded, graph, network), views, GRIDS, strict=True), axis=0)
     tapped = []
@@ -50,10 +52,13 @@ def trunk_of(network: VisionTransformer, taps: Sequence[int] = TAPS) -> onnx.Mod
         "features": (graph.op("Concat", *pooled, axis=0), [3 * len(GRIDS) * width]),
         "shares": (graph.op("Concat", *patches, axis=0), [sum(TOKENS) - len(GRIDS), 2 * width]),
     }
+    # ONNX Runtime copies a body several times as it opens the graph, so the large weights lie outside it.
+    weights = [each for each in graph.initializers if each.ByteSize() > LARGEST_INSIDE]
+    graph.initializers = [each for each in graph.initializers if each.ByteSize() <= LARGEST_INSIDE]
     body = graph.model({"views": [len(GRIDS), SIZE, SIZE, 3]}, outputs).graph
     body.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
     scan = onnx.helper.make_node("Scan", ["rgb"], ["embedding", "patches"], TRUNK_NODE, body=body, num_scan_inputs=1)
-    return trunk_model(scan, planes=3)
+    return trunk_model(scan, weights, planes=3)
 
 
 def _embedded(graph: GraphBuilder, network: VisionTransformer, view: str, grid: int) -> str:

@@ -44,11 +44,15 @@ def test_it_learns_with_no_torch_and_no_network(model):
 
 
 def test_it_owes_nothing_but_the_trunk_to_the_bundled_model(model):
-    def weights(graph):
-        return {each.raw_data for each in graph.graph.initializer if len(each.raw_data) > 4000}
+    def weights_past_the_trunk(onnx_model):
+        (scan,) = (node for node in onnx_model.graph.node if node.op_type == "Scan")
+        read = {name for node in onnx.helper.get_node_attr_value(scan, "body").node for name in node.input}
+        others = (each.raw_data for each in onnx_model.graph.initializer if each.name not in read)
+        return {each for each in others if len(each) > 4000}
 
-    assert not weights(onnx.load_from_string(model.content)) & weights(onnx.load(BUNDLED))
-    assert not weights(bundled_trunk(3))
+    ours, bundled = map(weights_past_the_trunk, (onnx.load_from_string(model.content), onnx.load(BUNDLED)))
+    assert ours and bundled and not ours & bundled
+    assert not weights_past_the_trunk(bundled_trunk(3))
     trunk, data, detector = model.card.licences
     assert "Apache-2.0" in trunk and "Apache-2.0" in detector and "its own terms" in data
 

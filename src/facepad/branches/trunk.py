@@ -1,5 +1,7 @@
 """The frozen DINOv2-S inside the bundled model. It has seen none of facepad's training pictures."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import onnx
 from onnx import helper
@@ -18,11 +20,12 @@ LICENCE = "Trunk: DINOv2 ViT-S/14 by Meta AI, unchanged but for int8, under Apac
 
 def bundled_trunk(planes: int) -> onnx.ModelProto:
     """The trunk alone, without the branches that learned from pictures that are for research only."""
-    (scan,) = (node for node in onnx.load(BUNDLED).graph.node if node.name == TRUNK_NODE)
-    return trunk_model(scan, planes)
+    graph = onnx.load(BUNDLED).graph
+    (scan,) = (node for node in graph.node if node.name == TRUNK_NODE)
+    return trunk_model(scan, [each for each in graph.initializer if each.name.startswith(f"{TRUNK_NODE}/")], planes)
 
 
-def trunk_model(scan: onnx.NodeProto, planes: int) -> onnx.ModelProto:
+def trunk_model(scan: onnx.NodeProto, weights: Iterable[onnx.TensorProto], planes: int) -> onnx.ModelProto:
     """From `crops` of three planes or one to `embedding` and `patches`.
 
     For each view, the embedding holds the class token, then the mean and the deviation of the patches' tokens.
@@ -31,6 +34,7 @@ def trunk_model(scan: onnx.NodeProto, planes: int) -> onnx.ModelProto:
     graph = GraphBuilder("colour")
     graph.op("Expand", "crops", graph.constant([3], np.int64), output=scan.input[0])
     graph.nodes.append(scan)
+    graph.initializers.extend(weights)
     model = graph.model({"crops": ["batch", len(VIEWS), SIZE, SIZE, planes]}, {})
     model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
     for name, row in zip(scan.output, helper.get_node_attr_value(scan, "body").output, strict=True):
