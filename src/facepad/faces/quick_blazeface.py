@@ -1,11 +1,15 @@
 """BlazeFace behind two smaller networks that learned from it. They settle the plain cases, and it the rest."""
 
-from facepad.faces.blazeface import BlazeFace
+from itertools import chain
+
+from facepad.faces.blazeface import DETECTOR_WEIGHT, TURNS, BlazeFace
 from facepad.faces.blazeface_networks import QUICK, Mesh, Networks, Square
 from facepad.faces.resampling import Pyramid
 
 PLAINLY_A_FACE = 15.0
 """The quick mesh's logit from which the original would be sure too."""
+PLAINLY_NONE = -8.0
+"""The evidence, whichever way up, below which the original is not asked."""
 
 
 class QuickBlazeFace(BlazeFace):
@@ -19,4 +23,9 @@ class QuickBlazeFace(BlazeFace):
 
     def _confirm(self, pyramid: Pyramid, square: Square, least: float) -> Mesh | None:
         mesh = self._settle(pyramid, square)
-        return mesh if mesh.square.logit >= PLAINLY_A_FACE else self._original._confirm(pyramid, square, least)
+        if mesh.square.logit >= PLAINLY_A_FACE:
+            return mesh
+        turned = (self._networks.mesh(pyramid, Square(square.centre, square.edge * turn)) for turn in TURNS[1:])
+        if any(each.square.logit + DETECTOR_WEIGHT * square.logit > PLAINLY_NONE for each in chain([mesh], turned)):
+            return self._original._confirm(pyramid, square, least)
+        return None
