@@ -1,6 +1,6 @@
 """Rebuild the two networks of the quick detector from BlazeFace's.
 
-    python scripts/build_quick_detector.py DATA full-range
+    python scripts/build_quick_detector.py DATA full-range --steps 16000 --seed 1
     python scripts/build_quick_detector.py DATA mesh
 
 They learn from the originals' answers on `captures`, `crowd` and `mixed`, so `cameras` and `phones` can measure them.

@@ -41,7 +41,12 @@ def described(model: Model, samples: Sequence[Sample], folder: Path, change: Cha
         return Described(None, crop.close, model.infer(crop.pixels[None], ["embedding"])["embedding"][0])
 
     names = [sample.name for sample in samples]
-    key = key_of(model.card.recipe_name, names, change and change.__name__, code_digest("faces", "media"))
+    key = key_of(
+        model.card.recipe_name,
+        names,
+        change and change.__name__,
+        code_digest("faces", "media", "models/blazeface-*.onnx"),
+    )
     if not (file := folder / "features" / f"{key}.pickle").exists():
         write_atomically(file, pickle.dumps(list(map_on_threads(describe, samples, -1))))
     return pickle.loads(file.read_bytes())

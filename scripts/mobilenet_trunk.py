@@ -33,12 +33,14 @@ def pretrained_trunk() -> onnx.ModelProto:
 
 @torch.no_grad()
 def trunk_of(network: MobileNetV3) -> onnx.ModelProto:
-    """The embedding holds, view by view, the mean of each channel that a block's depthwise layer gives."""
+    """The embedding holds, view by view, the signed root of the mean of each channel of each depthwise layer."""
     writer = _Writer(network)
     graph = writer.graph
     views = graph.several("Split", len(VIEWS), "crops", axis=1)
     means = [mean for pair in zip(views, REDUCTIONS, strict=True) for mean in writer.means(*pair)]
-    embedding = graph.op("Flatten", graph.op("Concat", *means, axis=1))
+    joined = graph.op("Flatten", graph.op("Concat", *means, axis=1))
+    # Roots follow exposure less than the means do, and keep one strong channel from deciding alone.
+    embedding = graph.op("Mul", graph.op("Sign", joined), graph.op("Sqrt", graph.op("Abs", joined)))
     width = len(VIEWS) * sum(block.conv_dw.out_channels for block in writer.blocks[1:])
     model = graph.model({"crops": ["batch", *CROPPING.shape]}, {"embedding": (embedding, ["batch", width])})
     model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8

@@ -1,4 +1,3 @@
-import importlib
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +9,7 @@ from toys import jpeg, live, screen
 import facepad
 from facepad.branches.examples import Examples
 from facepad.data import Sample
-from facepad.graphs import run_graph
-
-
-@pytest.fixture
-def script(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
-    return importlib.import_module
+from facepad.graphs import GraphBuilder, run_graph
 
 
 def test_the_folds_leave_out_each_camera_once_and_no_phone_is_trained_on(script, shared_data):
@@ -92,7 +85,7 @@ def test_the_small_trunks_graph_agrees_with_timm(script):
     network.forward_features(torch.nn.functional.avg_pool2d(pictures[:1], 2))
     network.forward_features(pictures[1:])
     ours = run_graph(script("mobilenet_trunk").trunk_of(network), {"crops": crops[None]})["embedding"]
-    assert ours[0] == pytest.approx(theirs, abs=0.05) and np.std(theirs) > 0.1
+    assert ours[0] * np.abs(ours[0]) == pytest.approx(theirs, abs=0.05) and np.std(theirs) > 0.1
 
 
 def test_distilled_branches_follow_their_teacher_on_new_examples(script):
@@ -105,3 +98,14 @@ def test_distilled_branches_follow_their_teacher_on_new_examples(script):
     scores = branches.outputs(features[300:])["attack_scores"]
     assert branches.names == ("print", "replay")
     assert scores == pytest.approx(1 / (1 + np.exp(2 * causes[300:] - 1)), abs=0.15)
+
+
+def test_the_odds_of_a_drawing_reach_the_graph(script):
+    rng = np.random.default_rng(0)
+    live, drawings = (rng.normal(mean, 1, (200, 600)).astype(np.float32) for mean in (5, 6))
+    unknown, graph = script("build_small").Unknown.of(live[:150], drawings[:150]), GraphBuilder("unknown")
+    model = graph.model({"x": ["batch", 600]}, {"odds": (unknown.write(graph, "x"), ["batch"])})
+    unseen = np.vstack([live[150:], drawings[150:]])
+    odds = run_graph(model, {"x": unseen})["odds"]
+    assert odds == pytest.approx(unknown.odds(unseen), rel=1e-2)
+    assert odds[:50].max() < 1 < odds[50:].min()

@@ -22,7 +22,7 @@ BonaFideLabel = Annotated[str | None, typer.Option(help="Which of the labels 0 a
 DetectorOption = Annotated[
     str | None,
     typer.Option(
-        help="'blazeface', 'mtcnn', a YuNet ONNX file, or 'box' to trust the given boxes. "
+        help="'blazeface', 'blazeface-quick', 'mtcnn', a YuNet ONNX file, or 'box' to trust the given boxes. "
         "Default: the model's or the recipe's, or else blazeface."
     ),
 ]

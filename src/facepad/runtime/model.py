@@ -201,7 +201,7 @@ def load(
 
     `at` chooses the threshold: "convenient", "balanced" (the model's own), "strict", "threshold=T" or a number.
     `threads` bounds the threads of one check. `detector` replaces the one on the model's card: "blazeface", "mtcnn",
-    the path of a YuNet file, "box" when every check brings its own box, or any `Detector`.
+    "blazeface-quick", the path of a YuNet file, "box" when every check brings its own box, or any `Detector`.
     """
     return open_model("bundled" if path is None else path, "path", at, threads, detector, device)
 
