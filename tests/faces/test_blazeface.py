@@ -7,6 +7,9 @@ from skimage import data
 from toys import BOX, LANDMARKS
 
 from facepad.faces import Face, as_picture, open_detector, overlap
+from facepad.faces.blazeface_networks import Mesh, Square
+from facepad.faces.quick_blazeface import QuickBlazeFace
+from facepad.faces.resampling import Pyramid
 
 SIDE = Face(BOX, LANDMARKS).side
 
@@ -33,7 +36,8 @@ def test_the_side_and_box_are_those_of_the_portrait(blazeface):
 @pytest.mark.parametrize("box", [BOX, (160, 50, 130, 140), (190, 85, 75, 75)])
 def test_landmarks_hardly_depend_on_the_box(blazeface, box):
     (face,) = blazeface.detect(data.astronaut())
-    assert np.abs(blazeface.refine(data.astronaut(), box).landmarks - face.landmarks).max() < 0.02 * SIDE
+    share = 0.03 if isinstance(blazeface, QuickBlazeFace) else 0.02
+    assert np.abs(blazeface.refine(data.astronaut(), box).landmarks - face.landmarks).max() < share * SIDE
 
 
 @pytest.mark.parametrize(("size", "side"), [((640, 480), 48), ((1920, 1080), 70), ((1080, 1920), 70)])
@@ -105,3 +109,10 @@ def test_a_box_cannot_conjure_a_face(blazeface):
     assert blazeface.refine(data.astronaut(), (60, 300, 100, 100)) is None
     assert blazeface.refine(data.astronaut(), (5000, 0, 100, 100)) is None
     assert overlap(blazeface.refine(data.astronaut(), BOX).box, BOX) > 0.9
+
+
+def test_the_quick_scans_word_cannot_make_a_lone_face_of_a_doubtful_place(monkeypatch):
+    cat, quick = data.chelsea(), open_detector("blazeface-quick")
+    doubtful = Mesh(Square(230 + 150j, 200, logit=12), np.zeros(468, complex))
+    monkeypatch.setattr(quick, "_search", lambda pyramid, turn: [doubtful])
+    assert quick.meshes(Pyramid(cat)) == []

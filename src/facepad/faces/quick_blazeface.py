@@ -19,7 +19,11 @@ class QuickBlazeFace(BlazeFace):
         self._networks, self._original = Networks(threads, QUICK), BlazeFace(threads)
 
     def meshes(self, pyramid: Pyramid) -> list[Mesh]:
-        return self._search(pyramid, 1) or self._original.meshes(pyramid)
+        found = self._search(pyramid, 1)
+        # The quick scan leans towards seeing a face, which is safe only for a second one.
+        if len(found) > 1 or (found and found[0].square.logit >= PLAINLY_A_FACE):
+            return found
+        return self._original.meshes(pyramid)
 
     def _confirm(self, pyramid: Pyramid, square: Square, least: float) -> Mesh | None:
         mesh = self._settle(pyramid, square)
