@@ -33,7 +33,7 @@ class Template:
         if match < LEAST_MATCH or np.abs(offset).max() == MARGIN:
             return None
         self._shift += self._step * offset
-        return self._face.moved(1, tuple(self._shift.tolist()))
+        return self._face.moved(1, (self._shift.item(0), self._shift.item(1)))
 
     def _cut(self, pyramid: Pyramid, size: int) -> np.ndarray:
         left, top = self._face.centre + self._shift - self._step * size / 2
