@@ -27,7 +27,7 @@ def widened(scene: Scene, reach: float) -> Scene:
 
     Attack faces are smaller on average, so without this only attacks would have surroundings that fill a wide view.
     """
-    middle, pixels = scene.face.landmarks.mean(axis=0), reach * scene.face.side
+    middle, pixels = scene.face.centre, reach * scene.face.side
     gaps = np.array([pixels - middle, middle + pixels - scene.picture.shape[1::-1]])
     (left, top), (right, bottom) = gaps.clip(0).astype(int).tolist()
     picture = cv2.copyMakeBorder(scene.picture, top, bottom, left, right, cv2.BORDER_REFLECT)
@@ -72,4 +72,4 @@ def _silhouette(scene: Scene, rng: Generator) -> np.ndarray:
 
 
 def _in_pixels(outline: np.ndarray, scene: Scene) -> np.ndarray:
-    return np.rint(outline * scene.face.side + scene.face.landmarks.mean(axis=0)).astype(np.int32)
+    return np.rint(outline * scene.face.side + scene.face.centre).astype(np.int32)

@@ -31,7 +31,7 @@ def on_screen(victim: Scene, room: Scene, rng: Generator) -> Scene:
 
 def _held_up(shown: Scene, room: Scene, border: float, border_color: np.ndarray, rng: Generator) -> Scene:
     """A rectangle around the shown face, with a border of this width in face sides, tilted and before a room."""
-    side, middle = shown.face.side, shown.face.landmarks.mean(axis=0) @ (1, 1j)
+    side, middle = shown.face.side, shown.face.centre @ (1, 1j)
     height, width = shown.picture.shape[:2]
     reach = side * (_CORNERS.real * rng.uniform(0.7, 1.9) + 1j * _CORNERS.imag * rng.uniform(1, 1.9))
     inner = (middle + reach).real.clip(0, width) + 1j * (middle + reach).imag.clip(0, height)
@@ -42,7 +42,7 @@ def _held_up(shown: Scene, room: Scene, border: float, border_color: np.ndarray,
     matrix = perspective(middle + side * _CORNERS, placed)
     picture = cv2.warpPerspective(shown.picture, matrix, (size, size), borderMode=cv2.BORDER_REPLICATE)
     landmarks = cv2.perspectiveTransform(shown.face.landmarks[None], matrix)[0]
-    face = Face(shown.face.moved(1, tuple(landmarks.mean(axis=0) - shown.face.landmarks.mean(axis=0))).box, landmarks)
+    face = Face(shown.face.moved(1, tuple(landmarks.mean(axis=0) - shown.face.centre)).box, landmarks)
 
     def within(corners: np.ndarray) -> np.ndarray:
         outline = np.rint(cv2.perspectiveTransform(as_pairs(corners)[None], matrix)).astype(np.int32)
@@ -61,7 +61,7 @@ def _held_up(shown: Scene, room: Scene, border: float, border_color: np.ndarray,
 def _without_the_face(room: Scene, size: int) -> np.ndarray:
     """The room, with its person in the middle, where the reproduction hides their face."""
     step = _ROOM * room.face.side / size
-    left, top = room.face.landmarks.mean(axis=0) - step * size / 2
+    left, top = room.face.centre - step * size / 2
     matrix = np.array([[step, 0, left], [0, step, top]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(room.picture, matrix, (size, size), flags=flags, borderMode=cv2.BORDER_REFLECT)

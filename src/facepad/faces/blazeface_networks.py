@@ -67,8 +67,10 @@ ORIGINAL, QUICK = Edition("blazeface", 4, 32, 192), Edition("blazeface-quick", 8
 
 
 class Networks:
-    def __init__(self, threads: int | None, edition: Edition = ORIGINAL) -> None:
-        self._threads, self._edition = threads, edition
+    _edition = ORIGINAL
+
+    def __init__(self, threads: int | None) -> None:
+        self._threads = threads
 
     @cached_property
     def _full_range(self) -> InferenceSession:
@@ -76,7 +78,7 @@ class Networks:
 
     @cached_property
     def _short_range(self) -> InferenceSession:
-        return self._open(ORIGINAL.file("short-range"))
+        return self._open(self._edition.file("short-range"))
 
     @cached_property
     def _mesh(self) -> InferenceSession:
@@ -113,6 +115,19 @@ class Networks:
         roll = np.exp(1j * np.angle(right - left))
         corner, span = bounds(points / roll)
         return Mesh(Square((corner + span / 2) * roll, max(span.real, span.imag, 1) * roll, float(logit)), points)
+
+
+class QuickNetworks(Networks):
+    """The quick edition has no short-range detector of its own, and shares the original's session."""
+
+    _edition = QUICK
+
+    def __init__(self, original: Networks) -> None:
+        super().__init__(original._threads)
+        self._original = original
+
+    def short_range(self, pyramid: Pyramid, centre: complex, edge: complex) -> list[Square]:
+        return self._original.short_range(pyramid, centre, edge)
 
 
 def bounds(points: np.ndarray) -> tuple[complex, complex]:

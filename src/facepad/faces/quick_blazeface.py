@@ -3,7 +3,7 @@
 from itertools import chain
 
 from facepad.faces.blazeface import DETECTOR_WEIGHT, TURNS, BlazeFace
-from facepad.faces.blazeface_networks import QUICK, Mesh, Networks, Square
+from facepad.faces.blazeface_networks import Mesh, QuickNetworks, Square
 from facepad.faces.resampling import Pyramid
 
 PLAINLY_A_FACE = 15.0
@@ -16,7 +16,8 @@ class QuickBlazeFace(BlazeFace):
     _settled = 0.15
 
     def __init__(self, threads: int | None = 1) -> None:
-        self._networks, self._original = Networks(threads, QUICK), BlazeFace(threads)
+        self._original = BlazeFace(threads)
+        self._networks = QuickNetworks(self._original._networks)
 
     def meshes(self, pyramid: Pyramid) -> list[Mesh]:
         found = self._search(pyramid, 1)

@@ -1,4 +1,4 @@
-"""Finding a face again by its pixels, which costs a tenth of what a network takes."""
+"""Finding a face again by its pixels, which costs far less than a network."""
 
 import cv2
 import numpy as np

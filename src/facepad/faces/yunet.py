@@ -38,7 +38,8 @@ class YuNet:
         except (OSError, cv2.error) as error:
             cause = error.strerror if isinstance(error, OSError) else error.err
             raise InputError(
-                f"{file}: not a name such as 'blazeface' or 'mtcnn', nor a YuNet file that OpenCV can run ({cause})"
+                f"{file}: not 'blazeface', 'blazeface-quick', 'mtcnn', 'box' or a YuNet file that OpenCV can run "
+                f"({cause})"
             ) from None
 
     def detect(self, rgb: np.ndarray) -> list[Face]:
